@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
             engine,
             dataflow: dataflow.clone(),
             schedule,
-            inputs: Inputs::new(&engine.config.access),
+            inputs: Inputs::new(&engine.config.access, engine.config.split_bytes),
             kept,
             sides,
             branches,

@@ -108,7 +108,7 @@ impl Access {
 
     pub(crate) fn file(&self, path: PathBuf, size: u64, is_splittable: bool) -> Result<InputFile> {
         let access = (!path.has_root()).then(|| self.clone());
-        Ok(InputFile { path: into_text(path)?, size, is_splittable, access })
+        Ok(InputFile { path: into_text(path)?, size, is_splittable, access, description: None })
     }
 }
 

@@ -59,7 +59,7 @@ impl Compression {
         }
     }
 
-    pub(crate) fn extension(self) -> &'static str {
+    pub fn extension(self) -> &'static str {
         CODECS.iter().find(|(compression, ..)| *compression == self).map_or("", |(_, extensions, _)| extensions[0])
     }
 
@@ -84,7 +84,7 @@ impl Compression {
     }
 
     /// The text as one member.
-    pub(crate) fn compress(self, text: Vec<u8>) -> io::Result<Vec<u8>> {
+    pub fn compress(self, text: Vec<u8>) -> io::Result<Vec<u8>> {
         match self {
             Self::None => Ok(text),
             Self::Gzip => {

@@ -30,6 +30,9 @@ pub enum Error {
     Corrupt { path: String, cause: String },
     #[error("cannot {action} {path}: {cause}")]
     Io { action: &'static str, path: String, cause: io::Error },
+    /// What a user's loader or storer failed with, untouched.
+    #[error(transparent)]
+    User(BoxedError),
     /// What a [`crate::RowFilter`] returned, untouched.
     #[error(transparent)]
     Filter(BoxedError),

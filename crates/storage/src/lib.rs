@@ -22,12 +22,13 @@ pub use binary::is_panic_caught;
 pub use compression::Compression;
 pub use encode::encode_dump;
 pub use error::{BoxedError, Error, Result};
-pub use loader::{Loader, StoredSchema};
+pub use loader::{Load, Loader, StoredSchema};
 pub use location::{InputFile, Place, resolve, same_spelling, url_of};
 pub use output::{Output, PartSpec, PartWriter, Spool, WrittenPart};
 pub use remote::Remote;
 pub use scan::{
-    Batch, Batches, Comparison, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport, Spot, Task,
+    Batch, Batches, Comparison, LazyValues, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport, Spot,
+    Spots, Task, TextLines, TypedRows, TypedValues,
 };
 pub use secrets::redacted;
-pub use storer::{Chunk, Rows, Shape, Storer};
+pub use storer::{Chunk, Container, ContainerWriter, Delegated, Encoding, Keyed, Lines, Rows, Shape, Store, Storer};

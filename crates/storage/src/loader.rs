@@ -20,7 +20,8 @@ pub struct StoredSchema {
     pub path: Option<String>,
 }
 
-pub(crate) trait Load: Debug + Send + Sync {
+/// A format that can be loaded. Only [`Self::open`] is needed, which most end with [`Task::scan_typed`].
+pub trait Load: Debug + Send + Sync {
     /// The loader's own schema, from its arguments or the files. `declared` is what AS says; it must then name as many
     /// fields as are given here, and the scan casts to its types. With `None`, AS alone is the schema.
     fn schema(&self, _place: &Place, _declared: Option<&[Field]>) -> Result<Option<StoredSchema>> {
@@ -35,6 +36,17 @@ pub(crate) trait Load: Debug + Send + Sync {
     /// The type of a field that nothing declares: plain bytes, or [`Type::Any`] if values carry their own types.
     fn untyped(&self) -> Type {
         Type::ByteArray
+    }
+
+    /// What there is to read at `place`. A loader that divides its input itself, into pieces of about `split_bytes`, or
+    /// reads something other than files, gives [`InputFile::piece`]s.
+    fn files(&self, place: &Place, _split_bytes: u64) -> Result<Vec<InputFile>> {
+        place.files()
+    }
+
+    /// Whether reading a sample, to estimate the rows, costs little and has no effect that anyone could see.
+    fn may_be_sampled(&self) -> bool {
+        true
     }
 
     /// Whether byte ranges of the file can be read on their own. `file.is_splittable` says so for lines of text.
@@ -126,10 +138,14 @@ impl Loader {
     }
 
     /// The files at `place`, each marked with whether this loader can split it.
-    pub fn files(&self, place: &Place) -> Result<Vec<InputFile>> {
-        let mut files = place.files()?;
+    pub fn files(&self, place: &Place, split_bytes: u64) -> Result<Vec<InputFile>> {
+        let mut files = self.format.files(place, split_bytes)?;
         files.iter_mut().for_each(|file| file.is_splittable = self.format.is_splittable(file));
         Ok(files)
+    }
+
+    pub fn may_be_sampled(&self) -> bool {
+        self.format.may_be_sampled()
     }
 
     /// The file's number of rows, if that is known without sampling it.

@@ -4,6 +4,7 @@ mod glob;
 pub(crate) mod url;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,12 +22,20 @@ pub struct InputFile {
     pub is_splittable: bool,
     /// Set if the file is remote.
     pub(crate) access: Option<Access>,
+    /// Set if it stands for something that only its loader can read.
+    pub description: Option<Arc<[u8]>>,
 }
 
 impl InputFile {
     /// A local file that is known to be there.
     pub fn local(path: String, size: u64, is_splittable: bool) -> Self {
-        Self { path, size, is_splittable, access: None }
+        Self { path, size, is_splittable, access: None, description: None }
+    }
+
+    /// A piece of an input that its loader has described for itself. `name` is for messages, and `size` for sharing
+    /// out the work.
+    pub fn piece(name: String, size: u64, description: Arc<[u8]>) -> Self {
+        Self { description: Some(description), ..Self::local(name, size, false) }
     }
 
     /// The one of a LOAD's files that its schema is inferred from: the first that is not empty.
@@ -48,8 +57,9 @@ impl InputFile {
 /// A location as a script writes it.
 #[derive(Clone, Debug)]
 pub struct Place {
-    pub(crate) base: String,
-    pub(crate) location: String,
+    /// The folder that a relative location starts from.
+    pub base: String,
+    pub location: String,
     pub(crate) access: Access,
 }
 

@@ -29,6 +29,7 @@ pub(crate) const STAGING_PREFIX: &str = ".pigiron-staging-";
 /// An output under way. Dropping it removes all that was written.
 pub struct Output {
     target: PathBuf,
+    place: Place,
     remote: Option<Remote>,
     storer: Storer,
     /// Holds the staging folder and, once that has replaced it, the old output.
@@ -38,7 +39,11 @@ pub struct Output {
 
 impl Output {
     /// Fails if the output could not be committed because something is in its place.
-    pub fn check(place: &Place, storer: &Storer) -> Result<()> {
+    pub fn check(place: &Place, storer: &Storer, schema: Option<&[Field]>) -> Result<()> {
+        storer.delegated().map_or_else(|| Self::check_free(place, storer), |storer| storer.check(place, schema))
+    }
+
+    fn check_free(place: &Place, storer: &Storer) -> Result<()> {
         let target = resolve(&place.base, &place.location)?;
         let remote = place.access.remote(&target)?;
         let is_root = remote.as_ref().map_or(target.parent().is_none(), Remote::is_root);
@@ -53,16 +58,22 @@ impl Output {
     }
 
     pub fn begin(place: &Place, storer: &Storer) -> Result<Self> {
-        Self::check(place, storer)?;
         let target = resolve(&place.base, &place.location)?;
-        // Missing parent folders are made only by the commit, so that a failure leaves none.
-        let remote = place.access.remote(&target)?;
-        let near = if remote.is_some() { std::env::temp_dir() } else { existing_ancestor(&target).to_owned() };
+        let (remote, near) = if storer.delegated().is_some() {
+            (None, std::env::temp_dir())
+        } else {
+            Self::check_free(place, storer)?;
+            // Missing parent folders are made only by the commit, so that a failure leaves none.
+            let remote = place.access.remote(&target)?;
+            let near = if remote.is_some() { std::env::temp_dir() } else { existing_ancestor(&target).to_owned() };
+            (remote, near)
+        };
         let holder = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(near);
         let holder = holder.cannot("create", &target)?;
         let staging = into_text(holder.path().join("new"))?;
         fs::create_dir(&staging).cannot("create", &target)?;
-        Ok(Self { target, remote, storer: storer.clone().for_location(&place.location), holder, staging })
+        let storer = storer.clone().for_location(&place.location);
+        Ok(Self { target, place: place.clone(), remote, storer, holder, staging })
     }
 
     /// The folder that parts are written in.
@@ -84,6 +95,10 @@ impl Output {
         count: Option<usize>,
         schema: Option<&[Field]>,
     ) -> Result<()> {
+        if let Some(storer) = self.storer.delegated() {
+            let (shape, shares) = container::shares(Path::new(&self.staging), &parts, count, Shape::of(schema));
+            return storer.store(&self.place, &shape, shares, reduced);
+        }
         self.fill(&parts, reduced, count, schema)?;
         if let Some(remote) = &self.remote {
             let (staging, mut files) = (Path::new(&self.staging), Vec::new());
@@ -112,9 +127,10 @@ impl Output {
             }
             Encoding::Keyed(_) => keyed::arrange(staging, parts, extension).cannot("write", target)?,
             Encoding::Container(format) => {
-                let (extension, shape) = (format.extension(), Shape::of(schema));
+                let (extension, shape) = (format.extension(storer.compression), Shape::of(schema));
                 container::arrange(staging, parts, count, (storer, &shape), |number| path_of(number, &extension))?;
             }
+            Encoding::Delegated(_) => {}
         }
         for (name, contents) in storer.format.side_files(schema)?.into_iter().chain([("_SUCCESS", Vec::new())]) {
             fs::write(staging.join(name), contents).cannot("write", target)?;

@@ -29,6 +29,7 @@ pub(crate) mod simd;
 mod tests;
 pub(crate) mod typed;
 
+use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,13 +38,14 @@ use arrow::buffer::BooleanBuffer;
 use pigiron_data::{Field, Type, Zone};
 use serde::{Deserialize, Serialize};
 
-use self::blocks::{BLOCK_BYTES, Blocks};
+use self::blocks::{BLOCK_BYTES, Block, Blocks};
 pub use self::predicate::{Comparison, Predicate};
 pub(crate) use self::records::Records;
 pub(crate) use self::report::line_at;
 pub use self::report::{Loss, Lost, ScanReport, Spot};
+pub use self::typed::{LazyValues, Spots, TypedRows, TypedValues};
 use crate::reader::Reader;
-use crate::{BoxedError, InputFile, Loader, Result};
+use crate::{BoxedError, Compression, InputFile, Loader, Result};
 
 /// What one LOAD reads from each of its rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +96,9 @@ pub trait RowFilter: Send + Sync {
 
 /// The columns of [`Scan::output`], and their number of rows.
 pub type Batch = (Vec<ArrayRef>, usize);
+
+/// Lines without their endings, each after its offset in the decompressed file.
+pub type TextLines = Vec<(u64, Vec<u8>)>;
 
 /// In the order of the file. No batch is empty, and none follows an error.
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
@@ -149,6 +154,23 @@ impl Task {
         Reader::open(&self.file, Arc::clone(&self.report))
     }
 
+    /// All the bytes of the file, decompressed, for a loader that does not split it.
+    pub fn contents(&self) -> Result<impl Read + Send + use<>> {
+        Ok(Compression::of_input(&self.file.path)?.decoder(self.reader()?.stream(0..self.file.size)))
+    }
+
+    /// The lines that start in the range, decompressed, a few thousand at a time.
+    pub fn lines(&self) -> Result<impl Iterator<Item = Result<TextLines>> + Send + use<>> {
+        let mut blocks = self.blocks()?;
+        let copied = |block: Block| block.lines().map(|(offset, line)| (offset, line.to_vec())).collect();
+        Ok(std::iter::from_fn(move || blocks.next().transpose().map(|block| block.map(copied))))
+    }
+
+    /// The line at this offset of the decompressed file, found by reading all before it.
+    pub fn line_at(&self, offset: u64) -> Spot {
+        line_at(&self.file, offset).unwrap_or(Spot::Unknown)
+    }
+
     /// The lines that start in the range, decompressed.
     pub(crate) fn blocks(&self) -> Result<Blocks> {
         Blocks::open(&self.reader()?, self.range.clone(), BLOCK_BYTES)
@@ -156,7 +178,7 @@ impl Task {
 }
 
 /// The batches that `next` gives, up to its first `None` or error.
-fn until_finished(mut next: impl FnMut() -> Result<Option<Batch>> + Send + 'static) -> Batches {
+pub(crate) fn until_finished(mut next: impl FnMut() -> Result<Option<Batch>> + Send + 'static) -> Batches {
     let mut is_finished = false;
     Box::new(std::iter::from_fn(move || {
         let batch = if is_finished { None } else { next().transpose() };

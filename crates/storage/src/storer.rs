@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::IoContext;
 use crate::format::Using;
-use crate::{Compression, Error, Result};
+use crate::{Batches, Compression, Error, Place, Result};
 
 /// The columns of the rows that are stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +45,8 @@ pub struct Rows<'a> {
     pub count: usize,
 }
 
-pub(crate) trait Store: Debug + Send + Sync {
+/// A format that can be stored.
+pub trait Store: Debug + Send + Sync {
     fn encoding(&self) -> Encoding<'_>;
 
     /// Refuses, before any work, a relation that cannot be stored. `None` is one with no schema.
@@ -75,14 +76,15 @@ pub(crate) trait Store: Debug + Send + Sync {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Encoding<'a> {
+pub enum Encoding<'a> {
     Lines(&'a dyn Lines),
     Keyed(&'a dyn Keyed),
     Container(&'a dyn Container),
+    Delegated(&'a dyn Delegated),
 }
 
 /// Rows become chunks of bytes on many threads. Chunks are compressed, joined and shared out among files by the caller.
-pub(crate) trait Lines {
+pub trait Lines {
     fn encode(&self, rows: Rows) -> Result<Vec<u8>>;
 
     /// What each part file starts with.
@@ -97,25 +99,35 @@ pub(crate) trait Lines {
 }
 
 /// Like [`Lines`], but each row goes to a file that its key names.
-pub(crate) trait Keyed {
+pub trait Keyed {
     /// The rows of each file, with its path in the output, such as `a/a-0`. The compression's extension is added to it.
     fn encode(&self, rows: Rows) -> Result<Vec<(String, Vec<u8>)>>;
 }
 
 /// Each part file has a writer of its own, and is never joined or cut.
-pub(crate) trait Container {
+pub trait Container {
     /// What ends the name of a part file, such as `.parquet`.
-    fn extension(&self) -> String;
+    fn extension(&self, compression: Compression) -> String;
 
     /// `compression` is what the settings or the output's name ask for. A file may get no rows at all.
     fn writer(&self, shape: &Shape, compression: Compression, file: File) -> Result<Box<dyn ContainerWriter>>;
 }
 
-pub(crate) trait ContainerWriter: Send {
+pub trait ContainerWriter: Send {
     fn write(&mut self, rows: Rows) -> Result<()>;
 
     /// Writes the footer, and all that is buffered.
     fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// The storer writes and commits the output itself, which need not be files. It gets no row until all are computed.
+pub trait Delegated {
+    /// Refuses, before any work, an output that cannot be written, such as one that exists.
+    fn check(&self, place: &Place, schema: Option<&[Field]>) -> Result<()>;
+
+    /// Writes the rows of `parts`, at once if it can, and commits them. On failure it removes what it has written.
+    /// There is always a part, if only an empty one. `reduced` tells whether Pig would write them from reducers.
+    fn store(&self, place: &Place, shape: &Shape, parts: Vec<Batches>, reduced: bool) -> Result<()>;
 }
 
 /// Rows that are ready for [`crate::PartWriter::append`].
@@ -179,6 +191,14 @@ impl Storer {
         self.format.overwrites()
     }
 
+    /// The storer, if it writes and commits its output itself.
+    pub fn delegated(&self) -> Option<&dyn Delegated> {
+        match self.format.encoding() {
+            Encoding::Delegated(delegated) => Some(delegated),
+            _ => None,
+        }
+    }
+
     /// Does the part of the work that many threads can share for one file.
     pub fn encode(&self, rows: Rows) -> Result<Chunk> {
         Ok(match self.format.encoding() {
@@ -187,7 +207,7 @@ impl Storer {
                 let files = keyed.encode(rows)?.into_iter().map(|(path, text)| Ok((path, self.compress(text)?)));
                 Chunk::Keyed(files.collect::<Result<_>>()?)
             }
-            Encoding::Container(_) => Chunk::Columns(rows.columns.to_vec(), rows.count),
+            Encoding::Container(_) | Encoding::Delegated(_) => Chunk::Columns(rows.columns.to_vec(), rows.count),
         })
     }
 

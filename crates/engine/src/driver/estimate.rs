@@ -79,7 +79,8 @@ impl Run<'_> {
         let files = &input.files;
         let first = files.iter().find(|file| file.size > 0);
         let counted = first.and_then(|first| Some((first, input.loader.rows(first).ok()??)));
-        let (plain, compressed): (Vec<&InputFile>, Vec<_>) = files.iter().partition(|file| file.is_splittable);
+        let (plain, compressed): (Vec<&InputFile>, Vec<_>) =
+            files.iter().partition(|file| file.is_splittable && input.loader.may_be_sampled());
         let bytes = |files: &[&InputFile]| files.iter().map(|file| file.size).sum::<u64>();
         let splits = match counted {
             Some(_) => sample_splits(&plain, bytes(&plain) / CONTAINER_SAMPLES + 1, u64::MAX),

@@ -191,14 +191,16 @@ impl<'s> Session<'s> {
 
 /// Pig checks every output before it starts any job.
 fn check_outputs(batch: &[Pending], access: &Access) -> Result<(), Diagnostic> {
-    for (position, Pending { store, path, storer, .. }) in batch.iter().enumerate() {
-        Output::check(&access.place(&store.base, &store.location), storer)
+    for (position, Pending { store, path, storer, schema, .. }) in batch.iter().enumerate() {
+        Output::check(&access.place(&store.base, &store.location), storer, schema.as_deref())
             .map_err(|error| storage_error(error, store.span))?;
         if storer.overwrites() {
             check_not_above(access, &store.base, path)
                 .map_err(|error| Diagnostic::invalid(store.span, error.to_string()))?;
         }
-        if let Some(earlier) = batch[..position].iter().find(|earlier| earlier.path.starts_with(path)) {
+        // A location that only its storer understands may well be shared, as by two STOREs into one database.
+        let clashes = |earlier: &&Pending| earlier.path.starts_with(path) && storer.delegated().is_none();
+        if let Some(earlier) = batch[..position].iter().find(clashes) {
             let message = format!("two STOREs write to {}", path.display());
             return Err(Diagnostic::invalid(store.span, message).related(earlier.store.span, "the first is here"));
         }

@@ -181,7 +181,7 @@ impl Store for BinStorage {
 }
 
 impl Container for BinStorage {
-    fn extension(&self) -> String {
+    fn extension(&self, _: Compression) -> String {
         String::new()
     }
 

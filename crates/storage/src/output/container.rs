@@ -1,7 +1,7 @@
 //! Part files of formats that can be neither joined nor cut.
 //!
 //! A task with many rows writes a finished file. One with few, or one whose output needs a set number of files, leaves
-//! its rows as an Arrow stream, and the commit shares those out.
+//! its rows as an Arrow stream, and the commit shares those out. All the rows for a [`crate::Delegated`] wait like that.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -19,8 +19,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{PartSpec, WrittenPart};
 use crate::error::IoContext;
+use crate::scan::until_finished;
 use crate::storer::{ContainerWriter, Encoding};
-use crate::{Batch, Result, Rows, Shape, Storer};
+use crate::{Batch, Batches, Result, Rows, Shape, Storer};
 
 /// Rows that take more memory than this are worth a file of their own.
 const HELD_BYTES: usize = 16 << 20;
@@ -64,7 +65,11 @@ impl ContainerPart {
         }
         self.rows += rows;
         self.held.extend((rows > 0).then_some((columns, rows)));
-        if self.held_bytes > HELD_BYTES { self.flush(self.spec.is_counted) } else { Ok(()) }
+        if self.held_bytes > HELD_BYTES {
+            self.flush(self.spec.is_counted || self.spec.storer.delegated().is_some())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn finish(mut self) -> Result<Option<Spool>> {
@@ -127,9 +132,7 @@ pub(super) fn arrange(
     let mut files: Vec<(&[&WrittenPart], Range<usize>)> = Vec::new();
     match count {
         Some(count) if parts.iter().all(|part| part.spool.is_some()) => {
-            let (rows, count) = (parts.iter().map(|part| spooled_rows(part)).sum::<usize>(), count.max(1));
-            let start = |number: usize| number * (rows / count) + number.min(rows % count);
-            files.extend((0..count).map(|number| (parts.as_slice(), start(number)..start(number + 1))));
+            files.extend(even_ranges(&parts, count).map(|rows| (parts.as_slice(), rows)));
         }
         _ if parts.is_empty() => files.push((&[], 0..0)),
         _ => {
@@ -140,7 +143,14 @@ pub(super) fn arrange(
         ([finished], _) if finished.spool.is_none() => {
             fs::rename(staging.join(&finished.name), path_of(number)).cannot("write", staging)
         }
-        (spooled, rows) => encode(staging, spooled, rows.clone(), shape, writer(storer, shape, &path_of(number))?),
+        (spooled, rows) => {
+            let mut writer = writer(storer, shape, &path_of(number))?;
+            for batch in read_back(staging, spooled, rows.clone()) {
+                let (columns, count) = batch?;
+                writer.write(Rows { shape, columns: &columns, count })?;
+            }
+            writer.finish()
+        }
     };
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(files.len());
     let share = |first: usize| (first..files.len()).step_by(threads).try_for_each(make);
@@ -155,31 +165,53 @@ fn spooled_rows(part: &WrittenPart) -> usize {
     part.spool.as_ref().map_or(0, |spool| spool.rows)
 }
 
-fn encode(
+/// The spooled rows in order, as `count` runs if that is given, and else as one for each large part. `shape` is for an
+/// output with no rows.
+pub(super) fn shares(
     staging: &Path,
-    parts: &[&WrittenPart],
-    wanted: Range<usize>,
-    shape: &Shape,
-    mut writer: Box<dyn ContainerWriter>,
-) -> Result<()> {
-    let mut part_start = 0;
+    parts: &[WrittenPart],
+    count: Option<usize>,
+    shape: Shape,
+) -> (Shape, Vec<Batches>) {
+    let parts: Vec<&WrittenPart> = parts.iter().filter(|part| part.bytes > 0).collect();
+    let shape = parts.iter().find_map(|part| part.spool.as_ref()).map_or(shape, |spool| spool.shape.clone());
+    let count = count.unwrap_or_else(|| parts.iter().filter(|part| part.bytes > HELD_BYTES as u64).count());
+    (shape, even_ranges(&parts, count).map(|rows| read_back(staging, &parts, rows)).collect())
+}
+
+/// At least one range, which together hold all the spooled rows.
+fn even_ranges(parts: &[&WrittenPart], count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (rows, count) = (parts.iter().map(|part| spooled_rows(part)).sum::<usize>(), count.max(1));
+    let start = move |number: usize| number * (rows / count) + number.min(rows % count);
+    (0..count).map(move |number| start(number)..start(number + 1))
+}
+
+/// The `wanted` rows, counted over all the parts. A file is opened only when its turn comes.
+fn read_back(staging: &Path, parts: &[&WrittenPart], wanted: Range<usize>) -> Batches {
+    let (mut files, mut start) = (Vec::new(), 0);
     for part in parts {
-        let (mut start, path) = (part_start, staging.join(&part.name));
-        part_start += spooled_rows(part);
-        if start.max(wanted.start) >= part_start.min(wanted.end) {
-            continue;
-        }
-        let mut batches = StreamReader::try_new_buffered(File::open(&path).cannot("read", &path)?, None)?;
+        let rows = wanted.start.saturating_sub(start)..wanted.end.saturating_sub(start).min(spooled_rows(part));
+        files.extend((!rows.is_empty()).then(|| (staging.join(&part.name), rows)));
+        start += spooled_rows(part);
+    }
+    let or_error = |(path, rows): (PathBuf, _)| {
+        read_spool(&path, rows).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+    };
+    Box::new(files.into_iter().flat_map(or_error))
+}
+
+fn read_spool(path: &Path, wanted: Range<usize>) -> Result<Batches> {
+    let (mut batches, mut start) = (StreamReader::try_new_buffered(File::open(path).cannot("read", path)?, None)?, 0);
+    Ok(until_finished(move || {
         while start < wanted.end
             && let Some(batch) = batches.next().transpose()?
         {
-            let rows = start.max(wanted.start)..(start + batch.num_rows()).min(wanted.end);
-            if !rows.is_empty() {
-                let batch = batch.slice(rows.start - start, rows.len());
-                writer.write(Rows { shape, columns: batch.columns(), count: rows.len() })?;
-            }
+            let rows = wanted.start.saturating_sub(start)..(wanted.end - start).min(batch.num_rows());
             start += batch.num_rows();
+            if !rows.is_empty() {
+                return Ok(Some((batch.slice(rows.start, rows.len()).columns().to_vec(), rows.len())));
+            }
         }
-    }
-    writer.finish()
+        Ok(None)
+    }))
 }

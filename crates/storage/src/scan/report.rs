@@ -72,7 +72,7 @@ impl Task {
     }
 
     /// Counts bad records, with their [`Lost::Records`] fate. The first is `text`, at `spot`.
-    pub(crate) fn lose_records(&self, fate: &str, count: u64, spot: Spot, text: &[u8]) {
+    pub fn lose_records(&self, fate: &str, count: u64, spot: Spot, text: &[u8]) {
         let lost = || Lost::Records { fate: fate.to_owned() };
         self.record((Subject::Records(fate.to_owned()), String::new()), lost, count, spot, text);
     }
@@ -111,7 +111,7 @@ impl ScanReport {
     }
 
     /// Adds a warning about the LOAD that is not a loss. Repeats are dropped.
-    pub(crate) fn advise(&self, message: String) {
+    pub fn advise(&self, message: String) {
         self.advice.lock().insert(message);
     }
 

@@ -11,13 +11,13 @@ use super::{Batch, Batches, Spot, Task, until_finished};
 use crate::{Error, Result};
 
 /// Some neighbouring rows of a file, best about [`crate::Scan::batch_rows`] of them, in Pig's layout.
-pub(crate) struct TypedRows {
+pub struct TypedRows {
     pub count: usize,
     pub values: TypedValues,
     pub spots: Spots,
 }
 
-pub(crate) enum TypedValues {
+pub enum TypedValues {
     /// By position. One that the scan does not read may be `None`; one that it reads is then null, as past the end.
     Fields(Vec<Option<(ArrayRef, Type)>>),
     /// One column of tuples or open tuples, each a row.
@@ -26,10 +26,10 @@ pub(crate) enum TypedValues {
 }
 
 /// Decodes one of the scan's columns, by its number, for only some of the rows. It is called before the next rows are.
-pub(crate) type LazyValues = dyn Fn(usize, &[u32]) -> Result<(ArrayRef, Type)>;
+pub type LazyValues = dyn Fn(usize, &[u32]) -> Result<(ArrayRef, Type)>;
 
 /// Where the rows are, for warnings.
-pub(crate) enum Spots {
+pub enum Spots {
     Unknown,
     /// The first has this number in the file, counting from 0, and none is skipped.
     From(u64),
@@ -39,7 +39,7 @@ pub(crate) enum Spots {
 
 impl Task {
     /// Filters, casts and batches the rows. They must be those of the task's range, in order.
-    pub(crate) fn scan_typed(self, mut source: impl Iterator<Item = Result<TypedRows>> + Send + 'static) -> Batches {
+    pub fn scan_typed(self, mut source: impl Iterator<Item = Result<TypedRows>> + Send + 'static) -> Batches {
         let (mut filters, wanted) = (Filters::new(self.filters.clone()), self.scan.batch_rows.max(1));
         let mut rest: Option<Batch> = None;
         until_finished(move || {

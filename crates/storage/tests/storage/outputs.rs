@@ -90,7 +90,7 @@ fn a_failure_leaves_nothing() {
 fn what_exists_is_kept_unless_it_is_to_be_overwritten() {
     let folder = Folder::with(&[("file", "old"), ("full/old", "old")]);
     std::fs::create_dir(folder.path("empty")).unwrap();
-    assert!(matches!(Output::check(&folder.at("file/out"), &storer(&[])), Err(Error::Io { .. })));
+    assert!(matches!(Output::check(&folder.at("file/out"), &storer(&[]), None), Err(Error::Io { .. })));
     for location in ["empty", "file", "full"] {
         assert!(matches!(store(&folder, location, "", 0..1), Err(Error::OutputExists { .. })));
         store(&folder, location, "-overwrite true", 1..2).unwrap();

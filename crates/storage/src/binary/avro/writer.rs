@@ -98,7 +98,7 @@ impl Store for AvroStorage {
 }
 
 impl Container for AvroStorage {
-    fn extension(&self) -> String {
+    fn extension(&self, _: Compression) -> String {
         ".avro".into()
     }
 

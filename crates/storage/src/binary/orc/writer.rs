@@ -64,7 +64,7 @@ impl Store for OrcStorer {
 }
 
 impl Container for OrcStorer {
-    fn extension(&self) -> String {
+    fn extension(&self, _: Compression) -> String {
         String::new()
     }
 

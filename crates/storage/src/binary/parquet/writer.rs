@@ -55,7 +55,7 @@ impl Store for ParquetStorer {
 }
 
 impl Container for ParquetStorer {
-    fn extension(&self) -> String {
+    fn extension(&self, _: Compression) -> String {
         ".parquet".into()
     }
 
