@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pigiron_data::{Field, Zone};
-use pigiron_plan::{Dataflow, FuncSpec, Op, Origin, Relation, RelationId};
+use pigiron_functions::Directory;
+use pigiron_plan::{Dataflow, FuncSpec, Op, Origin, Relation, RelationId, Source};
 use pigiron_syntax::ast::{self, StatementKind};
 use pigiron_syntax::{Diagnostic, Result, Span};
 
@@ -28,6 +29,19 @@ pub struct Store {
     pub storer: FuncSpec,
     /// Of the location.
     pub span: Span,
+    /// Set if it is the STORE of a MAPREDUCE, which runs only if the statement's rows are needed.
+    pub job: Option<Job>,
+}
+
+/// What a MAPREDUCE runs between its STORE and its LOAD.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub jar: ast::Text,
+    /// More jars, for its class path.
+    pub libraries: Vec<String>,
+    pub arguments: Vec<String>,
+    /// The LOAD.
+    pub result: Arc<Source>,
 }
 
 /// What commands and options can change. Each applies to the statements bound after it.
@@ -45,6 +59,8 @@ pub struct Settings {
     /// Arguments that properties add to those of a loader, each after the loader's class.
     pub loader_arguments: Vec<(String, String)>,
     pub storage: StorageSettings,
+    /// What has been registered.
+    pub directory: Option<Arc<dyn Directory>>,
 }
 
 /// What LOAD and STORE do where the script does not say.
@@ -69,6 +85,8 @@ pub struct Binder {
     aliases: BTreeMap<String, RelationId>,
     /// What `@` stands for.
     previous: Option<(String, RelationId)>,
+    /// Those of the statement that is being bound.
+    pub(crate) stores: Vec<Store>,
 }
 
 /// The names that go with a relation, besides those of its fields.
@@ -87,6 +105,7 @@ impl Binder {
     /// Adds a statement's relations, and gives what it stores. A [`StatementKind::Command`] is left alone.
     /// A statement that fails changes no alias.
     pub fn bind(&mut self, statement: &ast::Statement, catalog: &mut dyn Catalog) -> Result<Vec<Store>> {
+        self.stores.clear();
         match &statement.kind {
             StatementKind::Assign { alias, operator } => {
                 let origin =
@@ -100,7 +119,7 @@ impl Binder {
                 let id = self.input(input, catalog)?;
                 self.assign(&alias.value, id);
             }
-            StatementKind::Store(store) => return Ok(vec![self.store(store, catalog)?]),
+            StatementKind::Store(store) => self.store(store, catalog).map(|store| self.stores.push(store))?,
             StatementKind::Split(split) => self.split(split, statement.span, catalog)?,
             // As in Pig, the checked rows replace the alias, so the check runs only if a later statement uses them.
             StatementKind::Assert { input, condition, message } => {
@@ -116,13 +135,12 @@ impl Binder {
                 self.assign(&alias, id);
             }
             StatementKind::DefineFunction { name, function } => self.definitions.define(name, function),
-            StatementKind::Register { path, language, namespace } => {
-                self.definitions.register(path, language.is_some(), namespace.as_ref());
-            }
-            // Only STREAM can use a command, and it reports itself.
-            StatementKind::DefineCommand { .. } | StatementKind::Command(_) => {}
+            // The session has acted on it, and the result is in the directory.
+            StatementKind::Register { .. } => {}
+            StatementKind::DefineCommand { name, command } => self.definitions.define_command(name, command),
+            StatementKind::Command(_) => {}
         }
-        Ok(Vec::new())
+        Ok(std::mem::take(&mut self.stores))
     }
 
     /// The relation that an alias or `@` stands for.
@@ -198,7 +216,7 @@ impl Binder {
         self.previous = Some((alias.to_owned(), id));
     }
 
-    fn store(&mut self, store: &ast::Store, catalog: &mut dyn Catalog) -> Result<Store> {
+    pub(crate) fn store(&mut self, store: &ast::Store, catalog: &mut dyn Catalog) -> Result<Store> {
         let mut relation = self.input(&store.input, catalog)?;
         if self.settings.storage.drops_prefixes {
             let mut rows = self.read(relation, &Origin { alias: None, span: store.path.span });
@@ -207,10 +225,10 @@ impl Binder {
         }
         let schema = self.dataflow[relation].schema.as_deref();
         let span = store.using.as_ref().map_or(store.path.span, |using| using.span);
-        let check = |storer: FuncSpec| catalog.storer(&storer, schema, span).map(|()| storer);
-        let storer = self.storage(store.using.as_ref(), self.settings.storage.storer.as_deref(), span, check)?;
+        let storer = self.format(store.using.as_ref(), self.settings.storage.storer.as_deref(), span, catalog)?;
+        catalog.storer(&storer, schema, span)?;
         let (location, base) = (store.path.value.clone(), self.settings.base.clone());
-        Ok(Store { relation, location, base, storer, span: store.path.span })
+        Ok(Store { relation, location, base, storer, span: store.path.span, job: None })
     }
 
     fn split(&mut self, split: &ast::Split, span: Span, catalog: &mut dyn Catalog) -> Result<()> {

@@ -1,4 +1,4 @@
-//! DEFINE, REGISTER and `udf.import.list`: a function's name as written in, the class that it means out.
+//! DEFINE, REGISTER and `udf.import.list`: a function's name as written in, what it means out.
 
 use std::collections::BTreeMap;
 
@@ -6,21 +6,14 @@ use pigiron_functions::{find, topics};
 use pigiron_plan::FuncSpec;
 use pigiron_syntax::{Diagnostic, Result, Span, ast, parse_function};
 
-use crate::Binder;
+use crate::{Binder, Catalog};
 
 const DEFAULT_STORAGE: &str = "PigStorage";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Definitions {
     functions: BTreeMap<String, FuncSpec>,
-    registered: Vec<Registered>,
-}
-
-#[derive(Clone, Debug)]
-struct Registered {
-    path: ast::Text,
-    is_script: bool,
-    namespace: Option<String>,
+    commands: BTreeMap<String, ast::StreamCommand>,
 }
 
 impl Definitions {
@@ -29,35 +22,30 @@ impl Definitions {
         self.functions.insert(name.value.clone(), as_written(function));
     }
 
-    pub fn register(&mut self, path: &ast::Text, is_script: bool, namespace: Option<&ast::Name>) {
-        let namespace = namespace.map(|name| name.value.clone());
-        self.registered.push(Registered { path: path.clone(), is_script, namespace });
+    pub fn define_command(&mut self, name: &ast::Name, command: &ast::StreamCommand) {
+        self.commands.insert(name.value.clone(), command.clone());
     }
 
-    fn unknown(&self, name: &ast::Name, class: &str) -> Diagnostic {
-        let (package, short) = class.rsplit_once('.').unwrap_or(("", class));
-        let script = |file: &&Registered| file.is_script && file.namespace.as_deref().unwrap_or_default() == package;
-        if let Some(file) = self.registered.iter().find(script) {
-            return Diagnostic::unsupported(name.span, format!("the script function `{class}`"))
-                .related(file.path.span, "registered here");
-        }
-        if short.starts_with("InvokeFor") {
-            return Diagnostic::unsupported(name.span, format!("`{short}`, which calls a Java method"));
-        }
+    pub fn command(&self, name: &ast::Name) -> Result<&ast::StreamCommand> {
+        self.commands.get(&name.value).ok_or_else(|| {
+            Diagnostic::invalid(name.span, format!("there is no command `{}`", name.value))
+                .suggest(&name.value, self.commands.keys())
+                .hint("name one with DEFINE, or write the command itself between backticks")
+        })
+    }
 
+    fn unknown(&self, name: &ast::Name, class: &str, registered: Vec<String>) -> Diagnostic {
+        let short = class.rsplit('.').next().unwrap_or(class);
         let built_in =
             || topics().flat_map(|topic| topic.functions.iter().map(|function| (topic.package, function.name)));
         let spelling = |(package, name): (&str, &str)| match find(name) {
             Some(_) if !class.contains('.') => name.to_owned(),
             _ => format!("{package}.{name}"),
         };
-        let known = built_in().map(spelling).chain(self.functions.keys().cloned());
+        let known = built_in().map(spelling).chain(self.functions.keys().cloned()).chain(registered);
         let error = Diagnostic::invalid(name.span, format!("there is no function `{class}`"));
         if let Some(function) = built_in().find(|(_, name)| *name == short) {
             error.label(format!("did you mean `{}`?", spelling(function)))
-        } else if !package.is_empty() && self.registered.iter().any(|file| !file.is_script) {
-            Diagnostic::unsupported(name.span, format!("the Java function `{class}`"))
-                .note("pigiron does not load jars; it has Pig's functions and much of Piggybank and DataFu built in")
         } else {
             error.suggest(class, known)
         }
@@ -66,16 +54,44 @@ impl Definitions {
 
 fn as_written(function: &ast::FunctionSpec) -> FuncSpec {
     let args = function.arguments.iter().map(|argument| argument.value.clone()).collect();
-    FuncSpec { name: function.name.value.clone(), args }
+    FuncSpec { name: function.name.value.clone(), args, home: None }
 }
 
 impl Binder {
-    /// The built-in function that a call names, with the arguments of its DEFINE.
+    /// The function that a call names, with the arguments of its DEFINE.
     pub(crate) fn function(&self, name: &ast::Name) -> Result<FuncSpec> {
         let defined = self.definitions.functions.get(&name.value).cloned();
-        let spec = defined.unwrap_or_else(|| FuncSpec { name: name.value.clone(), args: Vec::new() });
-        let found = std::iter::once(spec.clone()).chain(self.imported(&spec)).find(|spec| find(&spec.name).is_some());
-        found.ok_or_else(|| self.definitions.unknown(name, &spec.name))
+        let spec = defined.unwrap_or_else(|| FuncSpec { name: name.value.clone(), args: Vec::new(), home: None });
+        let found = self.locate(&spec, |spec| find(&spec.name).is_some());
+        found.map_err(|cause| Diagnostic::invalid(name.span, cause))?.ok_or_else(|| {
+            let registered = self.settings.directory.iter().flat_map(|directory| directory.names());
+            self.definitions.unknown(name, &spec.name, registered.collect())
+        })
+    }
+
+    /// What is registered under the name, or else the built-in of that name, or else the Java class.
+    fn locate(&self, spec: &FuncSpec, is_built_in: impl Fn(&FuncSpec) -> bool) -> Result<Option<FuncSpec>, String> {
+        let spellings = || std::iter::once(spec.clone()).chain(self.imported(spec));
+        let built_in = spellings().find(is_built_in);
+        let Some(directory) = &self.settings.directory else { return Ok(built_in) };
+        if let home @ Some(_) = directory.named(&spec.name)? {
+            return Ok(Some(FuncSpec { home, ..spec.clone() }));
+        }
+        let class = |spec: FuncSpec| Ok(directory.class(&spec.name)?.map(|home| FuncSpec { home: Some(home), ..spec }));
+        built_in.map(Ok).or_else(|| spellings().find_map(|spec| class(spec).transpose())).transpose()
+    }
+
+    /// The loader or storer after USING, or else the `usual` one. A name that means nothing is left for the catalog.
+    pub(crate) fn format(
+        &self,
+        using: Option<&ast::FunctionSpec>,
+        usual: Option<&str>,
+        span: Span,
+        catalog: &dyn Catalog,
+    ) -> Result<FuncSpec> {
+        let spec = self.storage(using, usual, span, Ok)?;
+        let found = self.locate(&spec, |spec| catalog.is_built_in(&spec.name));
+        Ok(found.map_err(|cause| Diagnostic::invalid(span, cause))?.unwrap_or(spec))
     }
 
     /// What `check` gives for the loader or storer after USING, or else for the `usual` one, under the first of its
@@ -102,7 +118,7 @@ impl Binder {
     fn imported(&self, spec: &FuncSpec) -> impl Iterator<Item = FuncSpec> {
         self.settings.import_packages.iter().map(|package| FuncSpec {
             name: format!("{}.{}", package.trim_end_matches('.'), spec.name),
-            args: spec.args.clone(),
+            ..spec.clone()
         })
     }
 }

@@ -15,6 +15,6 @@ mod operator;
 mod row;
 mod types;
 
-pub use binder::{Binder, Settings, StorageSettings, Store};
+pub use binder::{Binder, Job, Settings, StorageSettings, Store};
 pub use catalog::{Catalog, StoredSchema};
-pub use types::written_fields;
+pub use types::{result_fields, written_fields};

@@ -7,6 +7,8 @@ use pigiron_eval::{Warning, Warnings};
 use pigiron_storage::{Loss, Lost, ScanReport, Spot};
 use pigiron_syntax::{Diagnostic, Span};
 
+use crate::side_files::SideFiles;
+
 /// What a run has to warn of.
 #[derive(Debug)]
 pub struct Findings {
@@ -19,6 +21,7 @@ pub struct Findings {
 #[derive(Debug, Default)]
 pub(crate) struct Reports {
     pub expressions: Warnings,
+    pub side_files: SideFiles,
     scans: Mutex<Vec<(Span, Arc<ScanReport>)>>,
 }
 
@@ -68,7 +71,12 @@ fn of_scan(span: Span, Loss { lost, count, path, spot, text }: &Loss) -> Diagnos
     Diagnostic::invalid(span, message).note(format!("the first is `{text}`, {place} {path}"))
 }
 
-fn of_expression(Warning { span, message, count, example }: Warning) -> Diagnostic {
-    Diagnostic::invalid(span, format!("{} became null: {message}", values(count)))
-        .note(format!("the first is for {example}"))
+fn of_expression(Warning { span, message, count, example, is_relayed }: Warning) -> Diagnostic {
+    let message = match (is_relayed, count) {
+        (false, _) => format!("{} became null: {message}", values(count)),
+        (true, 1) => format!("the function warns: {message}"),
+        (true, _) => format!("the function warns {count} times: {message}"),
+    };
+    let warning = Diagnostic::invalid(span, message);
+    if is_relayed && example.is_empty() { warning } else { warning.note(format!("the first is for {example}")) }
 }

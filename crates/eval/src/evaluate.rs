@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, BooleanArray, Float64Array, Int32Array, Int64Array, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 use pigiron_data::layout::{self, downcast};
-use pigiron_data::{Failure, Losses, Type, Value, Vector, cast, key};
-use pigiron_functions::Batch;
+use pigiron_data::{Failure, Type, Value, Vector, cast, key};
+use pigiron_functions::{Batch, Warned};
 use pigiron_plan::{Expr, Kind};
 
 use crate::kernel::{arithmetic, bits, compare, tuples, where_valid};
@@ -102,12 +102,19 @@ fn arguments(expr: &Expr, rows: &Rows, warnings: &Warnings) -> Result<Vec<Vector
 fn apply(expr: &Expr, args: &[Vector], rows: &Rows, warnings: &Warnings) -> Result<Vector> {
     let is_volatile = matches!(&expr.kind, Kind::Call(call) if call.binding().is_volatile);
     let is_constant = !is_volatile && args.iter().all(|arg| arg.is_constant);
-    let mut batch = Batch { args, rows: if is_constant { 1 } else { rows.len() }, losses: Losses::default() };
+    let mut batch = Batch::new(args, if is_constant { 1 } else { rows.len() });
     let array = run(expr, &mut batch).map_err(|failure| EvalError::of(failure, expr, rows))?;
+    let operands = |row| {
+        let quoted = expr.args.iter().zip(args).map(|(arg, values)| quote(&values.value(&arg.ty, row)));
+        quoted.collect::<Vec<_>>().join(", ")
+    };
     if let Some(row) = batch.losses.first_row {
         let count = batch.losses.count * if is_constant { rows.len() as u64 } else { 1 };
-        let operands = || expr.args.iter().zip(args).map(|(arg, values)| quote(&values.value(&arg.ty, row)));
-        warnings.record(expr.span.0, describe_loss(expr), count, || operands().collect::<Vec<_>>().join(", "));
+        warnings.record(expr.span.0, describe_loss(expr), count, || operands(row));
+    }
+    for Warned { message, count, row } in batch.warnings {
+        let example = || row.filter(|&row| row < batch.rows).map(operands).unwrap_or_default();
+        warnings.relay(expr.span.0, message, count, example);
     }
     Ok(Vector { array, is_constant })
 }

@@ -67,6 +67,8 @@ pub struct Warning {
     pub count: u64,
     /// The operands of the first.
     pub example: String,
+    /// Whether a user's function gave it, in which case no value need have become null.
+    pub is_relayed: bool,
 }
 
 /// Gathers the warnings of any number of threads.
@@ -76,10 +78,19 @@ pub struct Warnings(Mutex<Vec<Warning>>);
 impl Warnings {
     /// Counts `count` more values. `example` is called only if they are the first with this place and message.
     pub fn record(&self, span: Span, message: String, count: u64, example: impl FnOnce() -> String) {
+        self.add(span, message, count, false, example);
+    }
+
+    /// Counts a warning that a user's function gave `count` more times.
+    pub fn relay(&self, span: Span, message: String, count: u64, example: impl FnOnce() -> String) {
+        self.add(span, message, count, true, example);
+    }
+
+    fn add(&self, span: Span, message: String, count: u64, is_relayed: bool, example: impl FnOnce() -> String) {
         let mut warnings = self.0.lock();
         match warnings.iter_mut().find(|warning| warning.span == span && warning.message == message) {
             Some(warning) => warning.count += count,
-            None => warnings.push(Warning { span, message, count, example: example() }),
+            None => warnings.push(Warning { span, message, count, example: example(), is_relayed }),
         }
     }
 

@@ -6,6 +6,8 @@ use arrow::array::ArrayRef;
 use pigiron_data::{Field, Losses, Result, Type, Value, Vector};
 use serde::{Deserialize, Serialize};
 
+use crate::Fold;
+
 #[derive(Clone)]
 pub struct Binding {
     /// The caller casts each argument to its type here.
@@ -19,6 +21,7 @@ pub struct Binding {
     pub is_top: Option<Top>,
     /// Set if the result is only whether the first argument is one of these.
     pub is_one_of: Option<Vec<Value>>,
+    pub fold: Option<Fold>,
 }
 
 /// Says that the result is the first `count` tuples of one argument, a bag, by one field.
@@ -90,6 +93,22 @@ pub struct Batch<'a> {
     pub rows: usize,
     /// Rows for which Pig would warn and give null.
     pub losses: Losses,
+    pub warnings: Vec<Warned>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(args: &'a [Vector], rows: usize) -> Self {
+        Self { args, rows, losses: Losses::default(), warnings: Vec::new() }
+    }
+}
+
+/// A warning in a user's function's own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warned {
+    pub message: String,
+    pub count: u64,
+    /// The row that it was first given for.
+    pub row: Option<usize>,
 }
 
 pub trait Kernel: Send + Sync {
@@ -113,6 +132,7 @@ impl Binding {
             is_volatile: false,
             is_top: None,
             is_one_of: None,
+            fold: None,
         }
     }
 

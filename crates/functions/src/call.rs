@@ -7,13 +7,15 @@ use std::sync::Arc;
 use pigiron_data::{Field, Value, Zone};
 use serde::{Deserialize, Serialize};
 
-use crate::{Binding, Body, Finish, Kernel, find};
+use crate::{Binding, Body, Finish, Home, Kernel, find};
 
 /// All that a function may know about one call of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CallSite {
-    /// A name that [`find`] knows.
+    /// A name that [`find`] knows, unless there is a home.
     pub name: String,
+    /// Set for a user's function.
+    pub home: Option<Home>,
     /// The arguments of the DEFINE, if there was one.
     pub constructor: Vec<String>,
     pub arguments: Vec<Argument>,
@@ -23,6 +25,8 @@ pub struct CallSite {
     pub started: i64,
     /// The working folder, for a function that reads a file.
     pub folder: String,
+    /// Whether a [mixed bag](crate::Fold) has taken the place of the arguments.
+    pub is_folded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,6 +49,13 @@ impl Call {
         &self.0.1
     }
 
+    /// The same call, of only a mixed bag, if it can take its bag in parts and does not yet.
+    pub fn folded(&self) -> Option<Self> {
+        self.binding().fold.as_ref().filter(|_| !self.site().is_folded)?;
+        let binding = self.binding().clone().of_mixed_bag().ok()?;
+        Some(Self(Arc::new((CallSite { is_folded: true, ..self.site().clone() }, binding))))
+    }
+
     /// The kernel that a plan runs: the function's own, or the last step of its reduction.
     pub fn kernel(&self) -> Option<&dyn Kernel> {
         match &self.binding().body {
@@ -58,8 +69,11 @@ impl TryFrom<CallSite> for Call {
     type Error = String;
 
     fn try_from(site: CallSite) -> Result<Self, String> {
-        let function = find(&site.name).ok_or_else(|| format!("there is no function `{}`", site.name))?;
-        let binding = (function.bind)(&site)?;
+        let bind = match &site.home {
+            Some(home) => home.binder()?,
+            None => find(&site.name).ok_or_else(|| format!("there is no function `{}`", site.name))?.bind,
+        };
+        let binding = if site.is_folded { bind(&site)?.of_mixed_bag()? } else { bind(&site)? };
         Ok(Self(Arc::new((site, binding))))
     }
 }

@@ -19,6 +19,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use pigiron_engine::Findings;
 use pigiron_syntax::ast::{Command, ScriptCall, Statement, StatementKind};
 use pigiron_syntax::{Diagnostic, DiagnosticKind, Reader, Script};
+use pigiron_udf::{Environment, Registry};
 
 use self::batch::Ledger;
 use self::scope::Scope;
@@ -38,6 +39,8 @@ pub struct Session<'a> {
     /// In milliseconds since the epoch.
     started: i64,
     scope: Scope,
+    /// What REGISTER has named, in any scope.
+    registry: Registry,
     /// How many statements have been queued, in any scope.
     queued: usize,
     ledger: Ledger,
@@ -67,6 +70,7 @@ impl<'a> Session<'a> {
             folder: folder.map_err(|_| io::Error::other("its name is not UTF-8"))?,
             started: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64),
             scope: Scope::default(),
+            registry: Registry::default(),
             queued: 0,
             ledger: Ledger::default(),
             only_checks: false,
@@ -102,6 +106,11 @@ impl<'a> Session<'a> {
             Ok(Substituted { text: script.substituted().to_owned(), expanded })
         });
         substituted.map_err(|stop| self.conclude(Err(stop)))
+    }
+
+    /// Lets the processes that run the user's functions flush their files and exit, as dropping the session does.
+    pub fn dismiss_workers(&self) {
+        self.registry.dismiss_workers();
     }
 
     /// Writes an error or a warning to the console.
@@ -145,8 +154,9 @@ impl<'a> Session<'a> {
             match &statement.kind {
                 StatementKind::Command(Command::Quit) => return Ok(()),
                 StatementKind::Command(command) => self.command(command, statement.span)?,
-                StatementKind::Register { path, .. } => {
-                    register::check(path, &self.settings.access()).map_err(|error| self.explained(error))?;
+                StatementKind::Register { path, language, namespace } => {
+                    self.register(path, language.as_ref(), namespace.as_ref())
+                        .map_err(|error| self.explained(error))?;
                     self.queue(statement)?;
                 }
                 _ => self.queue(statement)?,
@@ -163,8 +173,15 @@ impl<'a> Session<'a> {
 
     /// Binds the statements that have queued up.
     fn bind(&mut self) -> Result<()> {
-        let settings = pigiron_bind::Settings { started: self.started, ..self.settings.for_binder() };
+        let directory = Some(self.registry.directory(self.environment()));
+        let settings = pigiron_bind::Settings { started: self.started, directory, ..self.settings.for_binder() };
         self.scope.bind(settings, &self.settings.access()).map_err(|error| self.explained(error).into())
+    }
+
+    /// What the user's own code is told.
+    fn environment(&self) -> Environment {
+        let properties = self.settings.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        Environment { properties, folder: self.folder.clone(), access: self.settings.access() }
     }
 
     /// Adds what the parameters under an error's caret stand for.

@@ -17,7 +17,7 @@ const COMPRESSION_KEYS: [(&[&str], &[&str]); 2] = [
     (&["output.compression.enabled"], &["output.compression.codec"]),
 ];
 
-const OWN_KEYS: [&str; 7] = [
+const OWN_KEYS: [&str; 8] = [
     "pigiron.threads",
     "pigiron.batch.rows",
     "pigiron.split.bytes",
@@ -25,6 +25,7 @@ const OWN_KEYS: [&str; 7] = [
     "pigiron.check.separator",
     "pigiron.protobuf",
     "pigiron.strict",
+    "pigiron.jython",
 ];
 
 /// A key that pigiron has no use for, such as one that tunes Hadoop, is kept and changes nothing.
@@ -64,6 +65,11 @@ impl Settings {
             "pigiron.check.separator" => self.checks_separator = Some(parse(value).ok_or_else(not_a_switch)?),
             "pigiron.protobuf" => self.through_protobuf = Some(parse(value).ok_or_else(not_a_switch)?),
             "pigiron.strict" => _ = parse::<bool>(value).ok_or_else(not_a_switch)?,
+            "pigiron.jython" => {
+                _ = parse(value)
+                    .filter(|engine: &String| engine == "jvm" || engine == "cpython")
+                    .ok_or_else(|| refuse("jvm or cpython"))?;
+            }
             _ if key.starts_with("pigiron.") => {
                 return Err(format!("there is no setting `{key}`; pigiron's own are {}", OWN_KEYS.join(", ")));
             }
@@ -159,6 +165,7 @@ impl Settings {
     pub(crate) fn for_engine(&self) -> Config {
         let usual = Config::default();
         let disabled = self.list("pig.optimizer.rules.disabled", ',').map(str::to_owned);
+        let variable = |key: &str| Some((key.to_owned(), self.get(key)?.to_owned()));
         Config {
             threads: self.threads.map_or(usual.threads, NonZero::get),
             batch_rows: self.batch_rows.map_or(usual.batch_rows, NonZero::get),
@@ -168,6 +175,7 @@ impl Settings {
             through_protobuf: self.through_protobuf.unwrap_or(usual.through_protobuf),
             memory_limit: self.memory_bytes.map(NonZero::get),
             access: self.access(),
+            command_environment: self.list("pig.streaming.environment", ',').filter_map(variable).collect(),
         }
     }
 }

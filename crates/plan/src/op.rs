@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use pigiron_data::{Field, Zone};
+pub use pigiron_functions::FuncSpec;
 use pigiron_syntax::Span;
 use serde::{Deserialize, Serialize};
 
-use crate::{Aggregate, Column, Expr, FieldSet, Kind, Plan, RelationId, Sql};
+use crate::{Aggregate, Column, Command, Expr, FieldSet, Kind, Plan, RelationId, Sql};
 
 /// An operator gives its input's columns unless it says otherwise. The inputs of one operator share no column.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,6 +50,12 @@ pub enum Op {
     Union(Vec<Column>),
     /// Gives the query's columns. It has an input for each scan of a table, with just the columns that the scan reads.
     Sql(Sql),
+    /// Sends its input's columns through a program, and gives the picks of the lines that come back, as a LOAD does.
+    /// Nothing is known of the program, so nothing moves past it and it is never run twice.
+    Stream {
+        command: Arc<Command>,
+        picks: Vec<Pick>,
+    },
     Sort(Vec<SortKey>),
     /// The count is a long that reads no column of the input.
     Limit(Expr),
@@ -95,13 +102,6 @@ impl Pick {
             (Part::Field(position), _) => Expr::new(Kind::Field(position), vec![tuple.clone()], self.column.ty.clone()),
         }
     }
-}
-
-/// A loader or a storer, with any DEFINE resolved.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct FuncSpec {
-    pub name: String,
-    pub args: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -209,6 +209,7 @@ macro_rules! exprs {
     ($op:expr, $iter:ident, $exprs:ident, $($borrow:tt)+) => {
         match $op {
             Op::Load { .. } | Op::Use { .. } | Op::Union(_) | Op::Sql(_) | Op::Distinct => Vec::new(),
+            Op::Stream { .. } => Vec::new(),
             Op::Items { bag: expr, .. } | Op::Flatten { list: expr, .. } | Op::Filter(expr) | Op::Limit(expr) => vec![expr],
             Op::Project(columns) => columns.$iter().map(|(_, expr)| expr).collect(),
             Op::Group(group) => group.sides.$iter().flat_map(Side::$exprs).collect(),
@@ -225,6 +226,7 @@ macro_rules! defined {
             Op::Load { picks, .. } | Op::Use { picks, .. } | Op::Items { picks, .. } | Op::Flatten { picks, .. } => {
                 picks.$iter().map(|pick| $($borrow)+ pick.column).collect()
             }
+            Op::Stream { picks, .. } => picks.$iter().map(|pick| $($borrow)+ pick.column).collect(),
             Op::Project(columns) => {
                 let is_new = |column: &Column, expr: &Expr| expr.as_column().is_none_or(|read| read.id != column.id);
                 columns.$iter().filter(|(column, expr)| is_new(column, expr)).map(|(column, _)| column).collect()
@@ -266,7 +268,7 @@ impl Op {
 
     /// Whether it depends on exactly which columns its inputs have, though no expression names them.
     pub fn takes_whole_rows(&self) -> bool {
-        matches!(self, Self::Union(_) | Self::Sql(_) | Self::Distinct)
+        matches!(self, Self::Union(_) | Self::Sql(_) | Self::Stream { .. } | Self::Distinct)
     }
 
     /// The columns that it makes, as opposed to those that it passes on.

@@ -82,11 +82,13 @@ impl Scope<'_> {
         let settings = &self.context.binder.settings;
         let site = CallSite {
             name: function.name.clone(),
+            home: function.home,
             constructor: function.args,
             arguments: arguments.iter().map(argument).collect(),
             zone: settings.zone,
             started: settings.started,
             folder: settings.base.clone(),
+            is_folded: false,
         };
         let short = function.name.rsplit('.').next().unwrap_or_default();
         let call = Call::try_from(site).map_err(|cause| {
@@ -116,5 +118,5 @@ impl Scope<'_> {
 }
 
 fn plain(name: &str) -> FuncSpec {
-    FuncSpec { name: name.to_owned(), args: Vec::new() }
+    FuncSpec { name: name.to_owned(), args: Vec::new(), home: None }
 }

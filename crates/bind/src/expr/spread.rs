@@ -15,6 +15,7 @@ impl Scope<'_> {
     pub(super) fn spread(&self, function: &FuncSpec, items: Vec<Item>, span: Span) -> Result<Named> {
         let context = self.context;
         let expr = match function.name.strip_prefix("org.apache.pig.builtin.").unwrap_or(&function.name) {
+            _ if function.home.is_some() => return self.by_width(function, items, span),
             "TOTUPLE" => context.open_tuple(items),
             "ARITY" => context.cast(self.size(context.open_tuple(items), span)?, &Type::Int, span),
             "TOBAG" => {

@@ -18,6 +18,11 @@ pub fn written_fields(text: &str) -> Result<Vec<Field>> {
     declared_fields(&pigiron_syntax::parse_schema(text)?, &Type::ByteArray)
 }
 
+/// The fields of the schema that a user's function declares. Where it gives no type, a value can be of any.
+pub fn result_fields(text: &str) -> Result<Vec<Field>> {
+    declared_fields(&pigiron_syntax::parse_schema(text)?, &Type::Any)
+}
+
 /// The fields that `actual` become under AS. Where it gives no type, or `bytearray`, they keep theirs.
 pub(crate) fn redeclare(definitions: &[ast::FieldDef], actual: &[Field], span: Span) -> Result<Vec<Field>> {
     if definitions.len() != actual.len() {

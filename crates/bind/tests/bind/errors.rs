@@ -65,10 +65,7 @@ fn functions() {
         "B = FOREACH A GENERATE com.example.COUNT(b);",
         "B = FOREACH A GENERATE COUNT(n);",
         "B = FOREACH U GENERATE COUNT(1, *);",
-        "REGISTER 'udfs.jar'; B = FOREACH A GENERATE com.example.Shout(s);",
-        "REGISTER 'udfs.py' USING jython AS udfs; B = FOREACH A GENERATE udfs.shout(s);",
-        "DEFINE hex InvokeForString('java.lang.Integer.toHexString', 'int'); B = FOREACH A GENERATE hex(n);",
-        "B = STREAM A THROUGH `cut -f1`;",
+        "DEFINE cutter `cut -f1`; B = STREAM A THROUGH cuter;",
     ]);
     insta::assert_snapshot!(text);
 }

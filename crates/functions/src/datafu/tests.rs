@@ -22,7 +22,7 @@ fn run(name: &str, options: &[&str], columns: &[(Type, &[&str])]) -> Result<Vec<
         Vector { array: array.slice(texts.len(), texts.len()), is_constant: texts.len() < rows }
     };
     let args: Vec<_> = columns.iter().zip(&call.binding().parameters).map(vector).collect();
-    let result = call.kernel().unwrap().run(&mut Batch { args: &args, rows, losses: Losses::default() });
+    let result = call.kernel().unwrap().run(&mut Batch::new(&args, rows));
     let (result, ty) = (result.map_err(|failure| failure.message)?, &call.binding().output.ty);
     assert_eq!((result.len(), result.data_type()), (rows, &ty.arrow()));
     Ok((0..rows).map(|row| Value::at(&result, ty, row).to_string()).collect())

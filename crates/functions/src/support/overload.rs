@@ -87,7 +87,7 @@ pub fn with_defaults(full: Binding, defaults: &[Value]) -> Vec<Binding> {
         let kernel = Arc::clone(kernel);
         let padded = move |batch: &mut Batch<'_>| {
             let args = [batch.args, &constants.clone()?].concat();
-            let mut whole = Batch { args: &args, rows: batch.rows, losses: batch.losses.clone() };
+            let mut whole = Batch { losses: batch.losses.clone(), ..Batch::new(&args, batch.rows) };
             let result = kernel.run(&mut whole);
             batch.losses = whole.losses;
             result

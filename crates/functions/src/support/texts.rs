@@ -212,7 +212,7 @@ impl Sink for TextLists {
 
 #[cfg(test)]
 mod tests {
-    use pigiron_data::{Losses, Vector};
+    use pigiron_data::Vector;
 
     use super::*;
     use crate::support::Reject;
@@ -232,7 +232,7 @@ mod tests {
     fn agrees_with_arrows_own_builder() {
         let source = StringViewArray::from(vec!["short", "a chararray that is too long to be inline: é"]);
         let args = [Vector::column(Arc::new(source.clone()))];
-        let mut texts = Texts::over(&Batch { args: &args, rows: 2, losses: Losses::default() });
+        let mut texts = Texts::over(&Batch::new(&args, 2));
         let big = "x".repeat(BLOCK);
         let expected =
             [Some(&source.value(1)[2..]), None, Some(source.value(0)), Some(&big), Some("after a full block")];

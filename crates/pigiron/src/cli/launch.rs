@@ -62,6 +62,7 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
             status = act(&mut session, name, text);
         }
     }
+    session.dismiss_workers();
     if options.task == Task::Check && status == Status::Success {
         say(&format!("{} syntax OK", script.name));
     }

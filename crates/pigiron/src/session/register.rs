@@ -1,9 +1,10 @@
-//! REGISTER. No Java runs here, so a file only has to exist. The binder refuses a call of what is in it.
+//! REGISTER, which acts as soon as it is read: a file in, its functions or classes in the session's registry out.
 
 use pigiron_storage::Access;
-use pigiron_syntax::ast::Text;
+use pigiron_syntax::ast::{Name, Text};
 use pigiron_syntax::{Diagnostic, Result};
 
+use super::Session;
 use crate::status::storage_error;
 
 /// Words in the names of the libraries that are built in, and of those that they need.
@@ -22,7 +23,21 @@ const BUILT_IN: &[&str] = &[
     "orc-core",
 ];
 
-pub(super) fn check(path: &Text, access: &Access) -> Result<()> {
+impl Session<'_> {
+    pub(super) fn register(&mut self, path: &Text, language: Option<&Name>, namespace: Option<&Name>) -> Result<()> {
+        let (environment, namespace) = (self.environment(), namespace.map(|name| name.value.as_str()));
+        let registered = match language {
+            Some(language) => self.registry.register_script(&path.value, &language.value, namespace, &environment),
+            None => {
+                check(path, &environment.access)?;
+                self.registry.register_jar(&path.value, &environment)
+            }
+        };
+        registered.map_err(|cause| Diagnostic::invalid(path.span, format!("cannot register `{}`: {cause}", path.value)))
+    }
+}
+
+fn check(path: &Text, access: &Access) -> Result<()> {
     let name = path.value.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
     let is_built_in = BUILT_IN.iter().any(|library| name.contains(library));
     if is_built_in

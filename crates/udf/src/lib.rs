@@ -1,0 +1,24 @@
+//! Runs users' own code in other processes, behind the same traits as the built-ins. Knows no plans and no DataFusion.
+//!
+//! A [`Registry`] holds what a session has registered, and gives each name a [`Target`]: plain data that says which
+//! [`Runtime`] runs it. Each runtime has a [`Pool`] of [`Worker`]s, which answer [`Message`]s in the [`wire`] format.
+//! Every child is a [`Process`], which cannot outlive this one.
+
+pub mod cache;
+mod function;
+pub mod jvm;
+mod pool;
+mod process;
+pub mod python;
+mod registry;
+mod runtime;
+pub mod stream;
+pub mod wire;
+mod worker;
+
+pub use pool::{Lease, Pool, Prepared};
+pub use process::{Process, Stopper, ending};
+pub use registry::Registry;
+pub use runtime::{Environment, Item, Kind, Runtime, Script, Target};
+pub use wire::{Column, Message};
+pub use worker::{Connection, Connector, Worker};

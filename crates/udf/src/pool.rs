@@ -1,0 +1,115 @@
+//! The workers of one runtime. A thread borrows an idle one or starts another, and waits while it works, so there are
+//! as many workers as there are threads that call at once.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+use pigiron_data::Result;
+
+use crate::{Connector, Message, Runtime, Worker};
+
+static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
+
+pub struct Pool {
+    runtime: Runtime,
+    connector: Box<dyn Connector>,
+    idle: Mutex<Vec<Worker>>,
+}
+
+impl Pool {
+    /// Equal runtimes share a pool for as long as anyone holds it. It starts no worker yet.
+    pub fn of(runtime: &Runtime) -> Arc<Self> {
+        let mut pools = POOLS.lock();
+        pools.retain(|pool| pool.strong_count() > 0);
+        pools.iter().filter_map(Weak::upgrade).find(|pool| pool.runtime == *runtime).unwrap_or_else(|| {
+            let pool =
+                Arc::new(Self { runtime: runtime.clone(), connector: runtime.connector(), idle: Mutex::default() });
+            pools.push(Arc::downgrade(&pool));
+            pool
+        })
+    }
+
+    pub fn lease(self: &Arc<Self>) -> Result<Lease> {
+        let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|worker| !worker.has_ended());
+        let worker = idle.map_or_else(|| Worker::new(self.connector.connect()?, &self.runtime), Ok)?;
+        Ok(Lease { worker: Some(worker), pool: Arc::clone(self) })
+    }
+
+    pub fn ask(self: &Arc<Self>, request: &Message) -> Result<Message> {
+        self.lease()?.ask(request)
+    }
+
+    /// Ends the workers that are idle.
+    pub fn dismiss(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock());
+        Worker::dismiss(idle);
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+/// A worker, which goes back to its pool when this is dropped, if it is fit to.
+pub struct Lease {
+    /// Taken only by the drop.
+    worker: Option<Worker>,
+    pool: Arc<Pool>,
+}
+
+impl Deref for Lease {
+    type Target = Worker;
+
+    fn deref(&self) -> &Worker {
+        &self.worker.as_slice()[0]
+    }
+}
+
+impl DerefMut for Lease {
+    fn deref_mut(&mut self) -> &mut Worker {
+        &mut self.worker.as_mut_slice()[0]
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(worker) = self.worker.take().filter(Worker::is_reusable) {
+            self.pool.idle.lock().push(worker);
+        }
+    }
+}
+
+/// A request that each worker has to see once, such as `bind`. Later requests refer to it by its `id`.
+pub struct Prepared {
+    pool: Arc<Pool>,
+    id: i64,
+    request: Message,
+    first_reply: OnceLock<Message>,
+}
+
+impl Prepared {
+    pub fn new(pool: Arc<Pool>, request: Message) -> Self {
+        static NEXT_ID: AtomicI64 = AtomicI64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { pool, id, request: request.with("id", id), first_reply: OnceLock::new() }
+    }
+
+    pub fn id(&self) -> i64 {
+        self.id
+    }
+
+    /// A worker that has seen the request, and the reply of the first that saw it.
+    pub fn lease(&self) -> Result<(Lease, &Message)> {
+        let mut worker = self.pool.lease()?;
+        if let Some(reply) = self.first_reply.get().filter(|_| worker.prepared.contains(&self.id)) {
+            return Ok((worker, reply));
+        }
+        let reply = worker.ask(&self.request)?;
+        worker.prepared.insert(self.id);
+        Ok((worker, self.first_reply.get_or_init(|| reply)))
+    }
+}
