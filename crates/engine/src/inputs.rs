@@ -38,7 +38,7 @@ impl Inputs {
             return Ok(input.clone());
         }
         let located = |error| Error::storage(error, source.span);
-        let loader = Loader::new(&source.loader.name, &source.loader.args).map_err(located)?;
+        let loader = Loader::of(&source.loader).map_err(located)?;
         let place = self.access.place(&source.base, &source.location);
         let files = loader.files(&place, self.split_bytes).map_err(located)?.into();
         Ok(self.listed.entry(key).or_insert(Input { loader, files }).clone())

@@ -1,6 +1,6 @@
 //! The functions that USING can name: a name and its arguments in, a loader or a storer out.
 //!
-//! A format is one module here and one entry in [`FORMATS`].
+//! A built-in format is one module here and one entry in [`FORMATS`]. Any other comes from a [`Provider`].
 
 mod avro;
 mod binary;
@@ -9,17 +9,20 @@ mod fixed_width;
 mod json;
 mod multi_storage;
 mod names;
+mod not_text;
 mod per_file;
-mod pig_storage;
+pub(crate) mod pig_storage;
 mod regex;
 #[cfg(test)]
 mod testing;
 mod text_loader;
 mod xml;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use parking_lot::RwLock;
+use pigiron_functions::{FuncSpec, Home};
 
 use crate::loader::Load;
 use crate::storer::Store;
@@ -51,6 +54,8 @@ const FORMATS: &[Format] = &[
     binary::BIN_STORAGE,
 ];
 
+static PROVIDERS: RwLock<BTreeMap<&str, Provider>> = RwLock::new(BTreeMap::new());
+
 type Constructor<T> = fn(&[String]) -> Result<Arc<T>>;
 
 pub(crate) struct Format {
@@ -60,37 +65,60 @@ pub(crate) struct Format {
     storer: Option<Constructor<dyn Store>>,
 }
 
-/// A format as a script names it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Using {
-    pub name: String,
-    pub args: Vec<String>,
+/// Makes the loaders and storers of one kind that is not built in. Each is made anew for every use, so that is cheap.
+#[derive(Clone, Copy)]
+pub struct Provider {
+    pub loader: fn(&FuncSpec) -> Result<Arc<dyn Load>>,
+    pub storer: fn(&FuncSpec) -> Result<Arc<dyn Store>>,
 }
 
-impl Using {
-    pub fn loader(&self) -> Result<Arc<dyn Load>> {
-        self.construct("loader", |format| format.loader)
-    }
+/// Says, for the whole process, what makes the formats whose home has the provider `name`.
+pub fn provide(name: &'static str, provider: Provider) {
+    PROVIDERS.write().insert(name, provider);
+}
 
-    pub fn storer(&self) -> Result<Arc<dyn Store>> {
-        self.construct("storer", |format| format.storer)
-    }
+pub fn is_built_in(name: &str) -> bool {
+    FORMATS.iter().any(|format| format.is_named(name))
+}
 
-    fn construct<T: ?Sized>(
-        &self,
-        role: &'static str,
-        constructor: fn(&Format) -> Option<Constructor<T>>,
-    ) -> Result<Arc<T>> {
-        let able = || FORMATS.iter().filter(|format| constructor(format).is_some());
-        let is_named = |class: &&'static str| self.name == *class || self.name == short_name(class);
-        match able().find(|format| format.classes.iter().any(is_named)).and_then(constructor) {
-            Some(construct) => construct(&self.args),
-            None => {
-                let mut known: Vec<_> = able().flat_map(|format| format.classes).copied().map(short_name).collect();
-                known.sort_unstable();
-                known.dedup();
-                Err(Error::UnknownFormat { role, name: self.name.clone(), known })
-            }
+impl Format {
+    fn is_named(&self, name: &str) -> bool {
+        self.classes.iter().any(|class| name == *class || name == short_name(class))
+    }
+}
+
+pub(crate) fn loader(spec: &FuncSpec) -> Result<Arc<dyn Load>> {
+    match &spec.home {
+        Some(home) => (provider(home)?.loader)(spec),
+        None => construct(spec, "loader", |format| format.loader),
+    }
+}
+
+pub(crate) fn storer(spec: &FuncSpec) -> Result<Arc<dyn Store>> {
+    match &spec.home {
+        Some(home) => (provider(home)?.storer)(spec),
+        None => construct(spec, "storer", |format| format.storer),
+    }
+}
+
+fn provider(Home { provider, .. }: &Home) -> Result<Provider> {
+    let missing = || Error::Invalid(format!("this process cannot run formats of the kind `{provider}`"));
+    PROVIDERS.read().get(provider.as_str()).copied().ok_or_else(missing)
+}
+
+fn construct<T: ?Sized>(
+    spec: &FuncSpec,
+    role: &'static str,
+    constructor: fn(&Format) -> Option<Constructor<T>>,
+) -> Result<Arc<T>> {
+    let able = || FORMATS.iter().filter(|format| constructor(format).is_some());
+    match able().find(|format| format.is_named(&spec.name)).and_then(constructor) {
+        Some(construct) => construct(&spec.args),
+        None => {
+            let mut known: Vec<_> = able().flat_map(|format| format.classes).copied().map(short_name).collect();
+            known.sort_unstable();
+            known.dedup();
+            Err(Error::UnknownFormat { role, name: spec.name.clone(), known })
         }
     }
 }

@@ -4,10 +4,11 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use pigiron_data::{Field, Type};
+use pigiron_functions::FuncSpec;
 use serde::{Deserialize, Serialize};
 
 use crate::error::IoContext;
-use crate::format::Using;
+use crate::format;
 use crate::scan::partition::partition_fields;
 use crate::scan::{Batches, Task};
 use crate::{Error, InputFile, Output, Place, Result, Scan, ScanReport, Storer};
@@ -75,15 +76,20 @@ pub trait Load: Debug + Send + Sync {
 
 /// A format that can be loaded, with its arguments. It is serialised as a script names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Using", try_from = "Using")]
+#[serde(into = "FuncSpec", try_from = "FuncSpec")]
 pub struct Loader {
-    using: Using,
+    spec: FuncSpec,
     pub(crate) format: Arc<dyn Load>,
 }
 
 impl Loader {
+    /// One that is built in.
     pub fn new(name: &str, args: &[String]) -> Result<Self> {
-        Using { name: name.to_owned(), args: args.to_vec() }.try_into()
+        FuncSpec::built_in(name, args).try_into()
+    }
+
+    pub fn of(spec: &FuncSpec) -> Result<Self> {
+        spec.clone().try_into()
     }
 
     /// The loader's own schema for the data at `place`, if it has one. `declared` is what AS says.
@@ -154,16 +160,16 @@ impl Loader {
     }
 }
 
-impl TryFrom<Using> for Loader {
+impl TryFrom<FuncSpec> for Loader {
     type Error = Error;
 
-    fn try_from(using: Using) -> Result<Self> {
-        Ok(Self { format: using.loader()?, using })
+    fn try_from(spec: FuncSpec) -> Result<Self> {
+        Ok(Self { format: format::loader(&spec)?, spec })
     }
 }
 
-impl From<Loader> for Using {
+impl From<Loader> for FuncSpec {
     fn from(loader: Loader) -> Self {
-        loader.using
+        loader.spec
     }
 }

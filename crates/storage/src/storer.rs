@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use pigiron_data::{Field, Type};
+use pigiron_functions::FuncSpec;
 use serde::{Deserialize, Serialize};
 
 use crate::error::IoContext;
-use crate::format::Using;
+use crate::format;
 use crate::{Batches, Compression, Error, Place, Result};
 
 /// The columns of the rows that are stored.
@@ -142,16 +143,21 @@ pub enum Chunk {
 
 /// A format that can be stored, with its arguments. It is serialised as a script names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "(Using, Compression)", try_from = "(Using, Compression)")]
+#[serde(into = "(FuncSpec, Compression)", try_from = "(FuncSpec, Compression)")]
 pub struct Storer {
-    using: Using,
+    spec: FuncSpec,
     pub(crate) format: Arc<dyn Store>,
     pub(crate) compression: Compression,
 }
 
 impl Storer {
+    /// One that is built in.
     pub fn new(name: &str, args: &[String]) -> Result<Self> {
-        (Using { name: name.to_owned(), args: args.to_vec() }, Compression::None).try_into()
+        Self::of(&FuncSpec::built_in(name, args))
+    }
+
+    pub fn of(spec: &FuncSpec) -> Result<Self> {
+        (spec.clone(), Compression::None).try_into()
     }
 
     /// Fails if a relation of this schema cannot be stored.
@@ -232,16 +238,16 @@ impl Storer {
     }
 }
 
-impl TryFrom<(Using, Compression)> for Storer {
+impl TryFrom<(FuncSpec, Compression)> for Storer {
     type Error = Error;
 
-    fn try_from((using, compression): (Using, Compression)) -> Result<Self> {
-        Ok(Self { format: using.storer()?, using, compression }.with_compression(compression))
+    fn try_from((spec, compression): (FuncSpec, Compression)) -> Result<Self> {
+        Ok(Self { format: format::storer(&spec)?, spec, compression }.with_compression(compression))
     }
 }
 
-impl From<Storer> for (Using, Compression) {
+impl From<Storer> for (FuncSpec, Compression) {
     fn from(storer: Storer) -> Self {
-        (storer.using, storer.compression)
+        (storer.spec, storer.compression)
     }
 }

@@ -13,23 +13,13 @@ pub(super) fn load(context: &Context<'_>, load: &ast::Load, catalog: &mut dyn Ca
     let settings = &context.binder.settings;
     let named_at = load.using.as_ref().map_or(load.path.span, |using| using.span);
     let usual = settings.storage.loader.as_deref();
-    let (mut source, stored) = context.binder.storage(load.using.as_ref(), usual, named_at, |mut loader| {
-        let added = settings.loader_arguments.iter().filter(|(class, _)| *class == loader.name);
-        loader.args.extend(added.map(|(_, argument)| argument.clone()));
-        let (location, base) = (load.path.value.clone(), settings.base.clone());
-        let declared = load.schema.as_ref().and_then(|it| declared_fields(&it.value, &catalog.untyped(&loader)).ok());
-        let source = Source {
-            location,
-            base,
-            loader,
-            schema: declared,
-            stored: None,
-            zone: settings.zone,
-            span: load.path.span,
-        };
-        catalog.loader(&source, named_at).map(|stored| (source, stored))
-    })?;
-    let untyped = catalog.untyped(&source.loader);
+    let mut loader = context.binder.format(load.using.as_ref(), usual, named_at, catalog)?;
+    let added = settings.loader_arguments.iter().filter(|(class, _)| *class == loader.name);
+    loader.args.extend(added.map(|(_, argument)| argument.clone()));
+    let (location, base, untyped) = (load.path.value.clone(), settings.base.clone(), catalog.untyped(&loader));
+    let schema = load.schema.as_ref().and_then(|declared| declared_fields(&declared.value, &untyped).ok());
+    let mut source = Source { location, base, loader, schema, stored: None, zone: settings.zone, span: load.path.span };
+    let stored = catalog.loader(&source, named_at)?;
     source.stored = stored.as_ref().map(|stored| stored.fields.clone());
 
     let fields =

@@ -28,6 +28,10 @@ fn check_format(format: &FuncSpec, span: Span) -> Result<()> {
 }
 
 impl Catalog for Files {
+    fn is_built_in(&self, format: &str) -> bool {
+        check_format(&FuncSpec::built_in(format, &[]), Span::default()).is_ok()
+    }
+
     fn loader(&mut self, source: &Source, loader: Span) -> Result<Option<StoredSchema>> {
         check_format(&source.loader, loader)?;
         let fields = vec![Field::named("city", Type::CharArray), Field::named("people", Type::Int)];

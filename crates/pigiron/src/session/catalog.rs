@@ -1,11 +1,12 @@
 //! Answers the binder's questions about loaders and storers, from the files and from the STOREs that are pending.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use pigiron_bind::{Catalog, StoredSchema, written_fields};
 use pigiron_data::{Field, Type};
-use pigiron_plan::{FuncSpec, Query, QueryShape, Source};
-use pigiron_storage::{self as storage, Access, Loader, Storer};
+use pigiron_plan::{Command, FuncSpec, Query, QueryShape, Source};
+use pigiron_storage::{self as storage, Access, Loader, PigStreaming, Storer};
 use pigiron_syntax::{Diagnostic, Result, Span, ast};
 
 use super::reach::{Reach, reach};
@@ -42,12 +43,15 @@ pub(super) struct FileCatalog<'a> {
 }
 
 impl Catalog for FileCatalog<'_> {
+    fn is_built_in(&self, format: &str) -> bool {
+        storage::is_built_in(format)
+    }
+
     fn loader(&mut self, source: &Source, span: Span) -> Result<Option<StoredSchema>> {
         if let Some(load) = self.loads.0.get(&key(source)) {
             return Ok(load.schema.clone());
         }
-        let loader =
-            Loader::new(&source.loader.name, &source.loader.args).map_err(|error| storage_error(error, span))?;
+        let loader = Loader::of(&source.loader).map_err(|error| storage_error(error, span))?;
         let schema = match loader.written_schema().map(written_fields) {
             Some(Ok(fields)) => {
                 let place = self.access.place(&source.base, &source.location);
@@ -67,16 +71,26 @@ impl Catalog for FileCatalog<'_> {
         Ok(schema)
     }
 
+    fn command(&mut self, command: &Command) -> Result<()> {
+        for format in [&command.input.format, &command.output.format] {
+            PigStreaming::new(&format.name, &format.args).map_err(|error| storage_error(error, command.span))?;
+        }
+        command.ship.iter().find(|path| !Path::new(path).is_file()).map_or(Ok(()), |path| {
+            let reason = if Path::new(path).is_dir() { "it is a folder" } else { "there is no such file" };
+            Err(Diagnostic::invalid(command.span, format!("cannot ship `{path}` with this command: {reason}")))
+        })
+    }
+
     fn query(&mut self, query: &Query, written: &ast::Sql, aliases: &[&str]) -> Result<QueryShape> {
         pigiron_engine::describe_query(query, written, aliases)
     }
 
     fn untyped(&self, loader: &FuncSpec) -> Type {
-        Loader::new(&loader.name, &loader.args).map_or(Type::ByteArray, |loader| loader.untyped())
+        Loader::of(loader).map_or(Type::ByteArray, |loader| loader.untyped())
     }
 
     fn storer(&mut self, storer: &FuncSpec, schema: Option<&[Field]>, span: Span) -> Result<()> {
-        let checked = Storer::new(&storer.name, &storer.args).and_then(|storer| storer.check(schema));
+        let checked = Storer::of(storer).and_then(|storer| storer.check(schema));
         checked.map_err(|error| storage_error(error, span))
     }
 }

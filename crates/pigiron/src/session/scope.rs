@@ -110,7 +110,7 @@ fn pending(store: Store, number: usize, binder: &Binder) -> Result<Pending> {
     Ok(Pending {
         schema: binder.dataflow()[store.relation].schema.clone(),
         path: resolve(&store.base, &store.location).map_err(failed)?,
-        storer: Storer::new(&store.storer.name, &store.storer.args).map_err(failed)?,
+        storer: Storer::of(&store.storer).map_err(failed)?,
         store,
         number,
     })
