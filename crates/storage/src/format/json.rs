@@ -19,8 +19,8 @@ use sonic_rs::JsonValueTrait;
 use self::columns::Objects;
 use self::shape::Object;
 use super::Format;
-use super::csv::advice;
 use super::per_file::PerFile;
+use crate::format::not_text;
 use crate::loader::Load;
 use crate::scan::blocks::{Blocks, lines};
 use crate::scan::simd::Instructions;
@@ -97,8 +97,7 @@ impl Load for JsonLoader {
         let (file, mut findings) = (scan.first_file.as_ref().unwrap_or(file), Vec::new());
         self.keyed(scan, file, &mut findings)?;
         findings.into_iter().for_each(|finding| report.advise(format!("in {}, {finding}", file.path)));
-        Blocks::sample(file, SAMPLE_BYTES / 16)?.inspect(|blocks| advice::encoding(blocks.current(), file, report));
-        Ok(())
+        not_text::advise(file, report).map(drop)
     }
 
     fn open(&self, task: Task) -> Result<Batches> {

@@ -55,6 +55,11 @@ impl Column {
             Self::Long(numbers) => numbers.append(texts, instructions, &mut losses),
             Self::Float(numbers) => numbers.append(texts, instructions, &mut losses),
             Self::Double(numbers) => numbers.append(texts, instructions, &mut losses),
+            Self::Text(views) if !texts.is_utf8 => {
+                views.append(texts, instructions);
+                let is_damaged = |text: Option<&[u8]>| text.is_some_and(|text| std::str::from_utf8(text).is_err());
+                texts.iter().enumerate().filter(|(_, text)| is_damaged(*text)).for_each(|(row, _)| losses.record(row));
+            }
             Self::Bytes(views) | Self::Text(views) | Self::Rows(views, _) => views.append(texts, instructions),
             Self::Other(ty, zone, pieces) => pieces.push(parse::column(texts.iter(), ty, *zone, &mut losses)?),
         }

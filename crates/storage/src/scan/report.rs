@@ -67,6 +67,10 @@ impl Task {
     /// Counts values of the scan's column `number` that became null. The first is `text`, at `spot`.
     pub(crate) fn lose_values(&self, number: usize, count: u64, spot: Spot, text: &[u8]) {
         let column = &self.scan.columns[number];
+        if column.ty == Type::CharArray && std::str::from_utf8(text).is_err() {
+            let fate = format!("had bytes in `{}` that are not UTF-8, and those became U+FFFD", column.name);
+            return self.lose_records(&fate, count, spot, text);
+        }
         let lost = || Lost::Values { field: column.name.clone(), ty: column.ty.clone() };
         self.record((Subject::Field(column.position), column.ty.to_string()), lost, count, spot, text);
     }

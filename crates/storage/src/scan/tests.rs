@@ -148,7 +148,8 @@ fn check(
             };
             let expected: Vec<_> =
                 (0..4).filter_map(tallies_at).map(|(count, line)| (count, Spot::Line(line))).collect();
-            let found: Vec<_> = losses.losses().iter().map(|loss| (loss.count, loss.spot)).collect();
+            let nulled = losses.losses().into_iter().filter(|loss| matches!(loss.lost, super::Lost::Values { .. }));
+            let found: Vec<_> = nulled.map(|loss| (loss.count, loss.spot)).collect();
             assert_eq!(found, expected);
         }
     }

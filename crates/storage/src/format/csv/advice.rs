@@ -5,7 +5,8 @@ use super::notation::Notation;
 use super::quotes::{Dialect, Quoting};
 use super::records::{likeliest_separator, sample};
 use super::table::{Choices, Table, usual_width};
-use crate::scan::blocks::{Block, Blocks, lines};
+use crate::format::not_text;
+use crate::scan::blocks::Blocks;
 use crate::{InputFile, Result, Scan, ScanReport};
 
 const SAMPLE_BYTES: usize = 16 << 10;
@@ -25,7 +26,7 @@ pub(in crate::format) fn give(
     reading: Reading,
     report: &ScanReport,
 ) -> Result<()> {
-    if b"\"\r\n".contains(&separator) {
+    if not_text::advise(file, report)? || b"\"\r\n".contains(&separator) {
         return Ok(());
     }
     let Some(blocks) = Blocks::sample(file, SAMPLE_BYTES)? else { return Ok(()) };
@@ -91,18 +92,7 @@ pub(in crate::format) fn give(
         let finding = format!("the numbers in field ${position} of {path} have decimal commas, which do not convert");
         advise(finding, "to read them, load it");
     }
-    encoding(block, file, report);
     Ok(())
-}
-
-pub(in crate::format) fn encoding(block: Block, file: &InputFile, report: &ScanReport) {
-    if let Some(place) = lines(block.text()).position(|line| simdutf8::basic::from_utf8(line).is_err()) {
-        let (line, path) = (place + 1, &file.path);
-        report.advise(format!(
-            "line {line} of {path} is not UTF-8, so a chararray has U+FFFD for some of its bytes; save the file as \
-             UTF-8, or convert it with iconv"
-        ));
-    }
 }
 
 /// As a script writes it.

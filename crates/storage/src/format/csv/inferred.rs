@@ -10,9 +10,10 @@ use super::boundaries::{Boundaries, guess_rows};
 use super::notation::{Notation, Order, is_missing};
 use super::quotes::{Dialect, Quoting};
 use super::records::{Quoted, Skips, likeliest_separator, sample};
+use super::separator;
 use super::store::{CsvStorer, LineEnds};
 use super::table::{Choices, MAX_PREAMBLE, Record, Table, names};
-use super::{advice, separator};
+use crate::format::not_text;
 use crate::format::per_file::PerFile;
 use crate::loader::Load;
 use crate::scan::blocks::Blocks;
@@ -151,6 +152,9 @@ impl Load for Csv {
 
     fn check(&self, scan: &Scan, file: &InputFile, report: &ScanReport) -> Result<()> {
         let file = scan.first_file.as_ref().unwrap_or(file);
+        if not_text::advise(file, report)? {
+            return Ok(());
+        }
         let (inferred, path) = (self.infer(file)?, &file.path);
         let Table { titles, header, columns } = &inferred.table;
         match header {
@@ -172,7 +176,6 @@ impl Load for Csv {
         if let Some(line) = inferred.totals {
             report.advise(format!("line {line} of {path} looks like a row of totals, and is loaded like any other"));
         }
-        Blocks::sample(file, SAMPLE_BYTES)?.inspect(|blocks| advice::encoding(blocks.current(), file, report));
         Ok(())
     }
 
