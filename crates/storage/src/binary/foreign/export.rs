@@ -19,6 +19,8 @@ pub(in crate::binary) struct Exporter {
     pub unnamed: &'static str,
     /// Whether a bag of one-field tuples is a list of that field.
     pub unwraps_single_fields: bool,
+    /// If not, a null in a bag is stored as a tuple of nulls.
+    pub has_null_items: bool,
 }
 
 impl Exporter {
@@ -43,7 +45,7 @@ impl Exporter {
             Type::Tuple(fields) => DataType::Struct(self.fields(fields)?),
             Type::Bag(tuple) if tuple.ty != Type::Null => {
                 let item = self.type_of(self.only_field(&tuple.ty).unwrap_or(&tuple.ty))?;
-                DataType::LargeList(Arc::new(ArrowField::new("element", item, true)))
+                DataType::LargeList(Arc::new(ArrowField::new("element", item, self.has_null_items)))
             }
             Type::OpenTuple(_) | Type::Bag(_) => {
                 return Err(Failure::new("a tuple has no schema; declare one with AS"));
@@ -84,7 +86,12 @@ impl Exporter {
                 let (offsets, tuples) = layout::items(array.as_list())?;
                 let items = match self.only_field(&tuple.ty) {
                     Some(only) => self.export(&layout::field(&tuples, 0)?, only, item.data_type())?,
-                    None => self.export(&tuples, &tuple.ty, item.data_type())?,
+                    None if item.is_nullable() => self.export(&tuples, &tuple.ty, item.data_type())?,
+                    None => {
+                        let structs = self.export(&tuples, &tuple.ty, item.data_type())?;
+                        let (fields, columns, _) = structs.as_struct().clone().into_parts();
+                        Arc::new(StructArray::try_new(fields, columns, None)?)
+                    }
                 };
                 Arc::new(LargeListArray::try_new(Arc::clone(item), offsets, items, nulls)?)
             }
@@ -101,7 +108,7 @@ impl Exporter {
         })
     }
 
-    fn structs(self, tuples: &ArrayRef, from: &[Field], to: &Fields) -> Result<StructArray> {
+    pub(super) fn structs(self, tuples: &ArrayRef, from: &[Field], to: &Fields) -> Result<StructArray> {
         let export =
             |(at, field): (usize, &Field)| self.export(&layout::field(tuples, at)?, &field.ty, to[at].data_type());
         let columns = from.iter().enumerate().map(export).collect::<Result<_>>()?;

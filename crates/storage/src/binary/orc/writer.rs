@@ -45,7 +45,7 @@ impl Default for OrcStorer {
 
 impl OrcStorer {
     fn exporter(&self) -> Exporter {
-        Exporter { unnamed: "_col", unwraps_single_fields: !self.keeps_single_fields }
+        Exporter { unnamed: "_col", unwraps_single_fields: !self.keeps_single_fields, has_null_items: true }
     }
 
     fn fields_of(&self, schema: Option<&[Field]>) -> crate::Result<Fields> {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
-use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::Compression as Codec;
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
+use parquet::basic::{Compression as Codec, ConvertedType, Repetition};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
+use parquet::schema::types::{SchemaDescriptor, Type as Node, TypePtr};
 use pigiron_data::Field;
 
 use crate::binary::foreign::export::{Exporter, has_nan};
@@ -18,7 +19,7 @@ use crate::storer::{Container, ContainerWriter, Encoding, Store};
 use crate::{Compression, Result, Rows, Shape};
 
 const FORMAT: &str = "Parquet";
-const EXPORTER: Exporter = Exporter { unnamed: "val_", unwraps_single_fields: false };
+const EXPORTER: Exporter = Exporter { unnamed: "val_", unwraps_single_fields: false, has_null_items: false };
 
 pub(super) const CREATOR: &str = "pigiron";
 /// The entry of the footer that lists the places of the floating-point columns that hold no NaN.
@@ -77,10 +78,33 @@ impl Container for ParquetStorer {
         // Arrow's own copy of the schema would make its readers use views too, which many cannot.
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let schema = schema_of(shape.schema())?;
-        let writer = ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options);
+        let writer = ArrowSchemaConverter::new().convert(&schema).and_then(|standard| {
+            let pigs = SchemaDescriptor::new(with_two_level_lists(&standard.root_schema_ptr())?);
+            ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options.with_parquet_schema(pigs))
+        });
         let nan_free = (0..schema.fields().len()).filter(|&at| schema.field(at).data_type().is_floating()).collect();
         Ok(Box::new(Writer { writer: writer.map_err(|cause| cannot_store(FORMAT, cause))?, schema, nan_free }))
     }
+}
+
+/// Pig takes a list's repeated group for the bag's tuple, so it would see the usual third level as a tuple inside that.
+/// The name `array` tells other readers the same, even if the tuple has only one field.
+fn with_two_level_lists(node: &TypePtr) -> parquet::errors::Result<TypePtr> {
+    if node.is_primitive() {
+        return Ok(Arc::clone(node));
+    }
+    let info = node.get_basic_info();
+    let inner = |group: &TypePtr| group.get_fields().iter().map(with_two_level_lists).collect::<Result<Vec<_>, _>>();
+    let fields = match node.get_fields() {
+        [repeated] if info.converted_type() == ConvertedType::LIST => {
+            let tuple = Node::group_type_builder("array").with_repetition(Repetition::REPEATED);
+            vec![Arc::new(tuple.with_fields(inner(&repeated.get_fields()[0])?).build()?)]
+        }
+        _ => inner(node)?,
+    };
+    let group = Node::group_type_builder(node.name()).with_logical_type(info.logical_type_ref().cloned());
+    let group = if info.has_repetition() { group.with_repetition(info.repetition()) } else { group };
+    Ok(Arc::new(group.with_fields(fields).build()?))
 }
 
 struct Writer {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use arrow::array::Int32Array;
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use pigiron_data::{Field, Type};
 use pigiron_storage::{Compression, Output, Rows, Shape, Storer};
 
@@ -144,4 +145,14 @@ fn what_a_format_cannot_hold_is_refused_before_any_work() {
         assert!(refusal(None).contains("needs a relation with a schema"), "{name}");
         assert!(refusal(Some(&open)).contains("has no schema; declare one with AS"), "{name}");
     }
+}
+
+/// Apache Pig would read the usual three levels as `{((1)),((2))}`.
+#[test]
+fn parquet_holds_a_bag_in_the_two_levels_that_pig_reads() {
+    let folder = Folder::with(&[]);
+    Load::new(&INPUTS, "typed.parquet").unwrap().store(&folder, "out.parquet", &[], Compression::None).unwrap();
+    let reader = SerializedFileReader::new(std::fs::File::open(folder.path("out.parquet")).unwrap()).unwrap();
+    assert_eq!(reader.metadata().file_metadata().schema_descr().column(3).path().string(), "tags.array.element");
+    assert!(Load::new(&folder, "out.parquet").unwrap().dump().unwrap().contains(",{(a),()})\n"));
 }
