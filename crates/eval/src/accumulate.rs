@@ -5,12 +5,14 @@ mod collect;
 mod datetimes;
 mod numbers;
 mod slots;
+mod streamed;
 mod trimmed;
 
 use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type};
 use pigiron_data::{Failure, Result, Type};
+use pigiron_functions::Streaming;
 use pigiron_plan::{Reducer, Trim};
 
 use crate::kernel::arithmetic::by_primitive;
@@ -56,7 +58,20 @@ pub fn accumulator(reducer: Reducer, argument: &Type) -> Box<dyn Accumulator> {
 
 /// Like the accumulator of [`Reducer::Collect`], but its bags may lack the tuples that `trim` lets go.
 pub fn trimming_accumulator(tuple: &Type, trim: &Trim) -> Box<dyn Accumulator> {
-    Box::new(trimmed::Trimmed::new(tuple, trim))
+    match trimmed::Trimmed::new(tuple, trim) {
+        Some(trimmed) => Box::new(trimmed),
+        None => accumulator(Reducer::Collect, tuple),
+    }
+}
+
+/// For mixed bags of these items, when the groups come one after another. It emits only those that have ended.
+pub fn streaming_accumulator(item: &Type, aggregate: &dyn Streaming) -> Result<Box<dyn Accumulator>> {
+    Ok(Box::new(streamed::Streamed::new(item, aggregate.start()?)))
+}
+
+/// The type of the tuples among the items of a mixed bag.
+fn tuple_of_mixed(item: &Type) -> &Type {
+    if let Type::Tuple(halves) = item { &halves[0].ty } else { item }
 }
 
 fn required(values: Option<&ArrayRef>) -> Result<&ArrayRef> {

@@ -12,7 +12,7 @@ mod nested;
 mod report;
 mod rows;
 
-pub use accumulate::{Accumulator, accumulator, trimming_accumulator};
+pub use accumulate::{Accumulator, accumulator, streaming_accumulator, trimming_accumulator};
 pub use evaluate::{constant, evaluate, select};
 pub use flatten::Flattening;
 pub use nested::sorted_order;

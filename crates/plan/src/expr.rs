@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pigiron_data::{KeySet, Type, Value, Zone};
-use pigiron_functions::{Call, Reducer};
+use pigiron_functions::{Call, Reducer, Steps};
 use pigiron_syntax::Span;
 use serde::{Deserialize, Serialize};
 
@@ -116,6 +116,16 @@ pub enum Trim {
     Distinct,
     /// All but the first few, by these fields, each with whether it is descending.
     Top { keys: Vec<(usize, bool)>, count: usize },
+    /// Any, if a state of this folded call takes their place. The span is the call's.
+    Fold(Call, Aside<Span>),
+}
+
+impl Trim {
+    /// The steps of the user's aggregate that reads the bag, if one does.
+    pub fn steps(&self) -> Option<&Steps> {
+        let Self::Fold(call, _) = self else { return None };
+        call.binding().fold.as_ref().map(|fold| &fold.steps)
+    }
 }
 
 impl Aggregate {
@@ -142,6 +152,11 @@ impl Aggregate {
             Reducer::Collect => Value::Bag(Vec::new()),
             _ => Value::Null,
         }
+    }
+
+    /// Whether a user's function takes the rows of one group after another.
+    pub fn streams(&self) -> bool {
+        matches!(self.trim.as_ref().and_then(Trim::steps), Some(Steps::Streaming(_)))
     }
 
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
@@ -300,6 +315,7 @@ impl Expr {
     pub fn can_fail(&self) -> bool {
         self.any(&mut |expr| match (&expr.kind, expr.args.as_slice()) {
             (Kind::Call(call), _) => call.binding().can_fail,
+            (Kind::Reduce(nested), _) => matches!(nested.aggregate.trim, Some(Trim::Fold(..))),
             (Kind::Cast(_), [from]) => pigiron_data::cast::can_fail(&from.ty, &expr.ty),
             (Kind::Arithmetic(Arithmetic::Remainder), [_, divisor]) => {
                 !matches!(divisor.as_literal(), Some(Value::Int(1..) | Value::Long(1..)))

@@ -110,6 +110,9 @@ impl<'n> Printer<'n> {
                 let query = sql.query.text.split_whitespace().collect::<Vec<_>>().join(" ");
                 format!("Sql `{query}` as {}", self.list(&sql.columns, ", ", Self::column))
             }
+            Op::Stream { command, picks } => {
+                format!("Stream `{}` {}", command.line.replace('\n', " "), self.picks(picks))
+            }
             Op::Sort(keys) => format!("Sort {}", self.sort_keys(keys)),
             Op::Limit(count) => format!("Limit {}", self.expr(count)),
             Op::Distinct => "Distinct".to_owned(),
@@ -146,6 +149,8 @@ impl<'n> Printer<'n> {
         let trim = match &aggregate.trim {
             Some(Trim::Distinct) => "distinct ".to_owned(),
             Some(Trim::Top { count, .. }) => format!("top {count} "),
+            Some(Trim::Fold(call, _)) if aggregate.streams() => format!("streamed to {} ", call.site().name),
+            Some(Trim::Fold(call, _)) => format!("combined by {} ", call.site().name),
             None => String::new(),
         };
         let filter = self.list(&aggregate.filter, "", |this, filter| format!(" where {}", this.expr(filter)));

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use arrow::compute::SortOptions;
 use datafusion_physical_plan::aggregates::AggregateMode;
 use pigiron_data::{Type, key};
 use pigiron_plan::{Aggregate, Column, Expr, FieldId, Group, Kind, Plan, Reducer};
 
+use super::order::sort_partitions;
 use super::stream::stand_in;
 use super::{Demand, Lowering, Stream, key_of};
 use crate::error::{Error, Result};
@@ -58,7 +60,13 @@ impl Lowering<'_> {
         let keeps_order =
             rows.in_order && aggregates.iter().any(|(_, aggregate)| aggregate.reducer == Reducer::Collect);
         let rows = if keeps_order { rows.gathered() } else { rows.spread(self.config.threads)? };
-        let groups = hash_aggregate(rows, &hashed, &aggregates, partitions)?;
+        // A sort would not keep that order, so then a streaming aggregate reads whole bags.
+        let streams = aggregates.iter().any(|(_, aggregate)| aggregate.streams()) && (is_one_group || !keeps_order);
+        let (rows, whole) = inputs_of(rows, &hashed, &aggregates)?;
+        let groups = match streams {
+            true => aggregate_runs(rows, whole, partitions, is_one_group)?,
+            false => hash_aggregate(rows, whole, partitions, builds_whole_bags(&aggregates))?,
+        };
         let columns: Vec<_> = groups.columns.iter().map(Column::passed).chain(constants).collect();
         groups.project(columns)
     }
@@ -86,15 +94,17 @@ fn needs_guard(argument: &Expr) -> bool {
 
 /// A part of such a bag is no smaller than its rows, so there is nothing to gain from aggregating in two steps.
 fn builds_whole_bags(aggregates: &[(Column, Aggregate)]) -> bool {
-    aggregates.iter().any(|(_, aggregate)| aggregate.reducer == Reducer::Collect && aggregate.trim.is_none())
+    aggregates.iter().any(|(_, aggregate)| {
+        aggregate.reducer == Reducer::Collect && (aggregate.trim.is_none() || aggregate.streams())
+    })
 }
 
-fn hash_aggregate(
+/// The keys, arguments and filters as columns, and the aggregation of those.
+fn inputs_of(
     mut rows: Stream,
     keys: &[(Column, Expr)],
     aggregates: &[(Column, Aggregate)],
-    partitions: usize,
-) -> Result<Stream> {
+) -> Result<(Stream, Combine)> {
     let arguments = aggregates.iter().map(|(_, aggregate)| argument_of(aggregate, &keys[0].1));
     let filters = aggregates.iter().filter_map(|(_, aggregate)| aggregate.filter.clone());
     let positions = rows.compute_only(keys.iter().map(|(_, key)| key.clone()).chain(arguments).chain(filters))?;
@@ -116,20 +126,35 @@ fn hash_aggregate(
         aggregates: aggregates.iter().zip(argument_positions).map(combined).collect(),
         columns: keys.iter().map(|(c, _)| c).chain(aggregates.iter().map(|(c, _)| c)).cloned().collect(),
     };
-    if rows.is_clustered_by(&rows.ids_at(key_positions)) {
+    Ok((rows, whole))
+}
+
+/// Brings each group's rows together with a sort, which can spill, so that no group has to fit in memory.
+fn aggregate_runs(rows: Stream, whole: Combine, partitions: usize, is_one_group: bool) -> Result<Stream> {
+    let mut rows = rows.by_hash(&whole.keys, partitions)?;
+    if !is_one_group {
+        rows = sort_partitions(rows, &whole.keys, &vec![SortOptions::default(); whole.keys.len()], None)?;
+    }
+    let columns = whole.columns.clone();
+    Stream::leaf(Operator::Runs(whole).on(rows.exec), columns, false, rows.is_large, &rows.reports)
+}
+
+fn hash_aggregate(rows: Stream, whole: Combine, partitions: usize, builds_whole_bags: bool) -> Result<Stream> {
+    let keys = whole.keys.len();
+    if rows.is_clustered_by(&rows.ids_at(&whole.keys)) {
         return last_step(AggregateMode::SinglePartitioned, rows, &whole);
     }
-    if builds_whole_bags(aggregates) || (rows.partitions() == 1 && partitions == 1) {
+    if builds_whole_bags || (rows.partitions() == 1 && partitions == 1) {
         let mode = if partitions == 1 { AggregateMode::Single } else { AggregateMode::SinglePartitioned };
-        return last_step(mode, rows.by_hash(key_positions, partitions)?, &whole);
+        return last_step(mode, rows.by_hash(&whole.keys, partitions)?, &whole);
     }
     let state = |(position, aggregate): (usize, &Combined)| Combined {
-        argument: keys.len() + position,
+        argument: keys + position,
         filter: None,
         ..aggregate.clone()
     };
     let merge = Combine {
-        keys: (0..keys.len()).collect(),
+        keys: (0..keys).collect(),
         aggregates: whole.aggregates.iter().enumerate().map(state).collect(),
         columns: whole.columns.clone(),
     };

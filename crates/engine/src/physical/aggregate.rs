@@ -7,9 +7,10 @@ use arrow::datatypes::{DataType, FieldRef};
 use datafusion_common::Result;
 use datafusion_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion_expr::{AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility};
-use pigiron_data::Type;
+use pigiron_data::{Failure, Type};
 use pigiron_eval::Accumulator;
-use pigiron_plan::{Reducer, Trim};
+use pigiron_plan::{Reducer, Steps, Trim};
+use pigiron_syntax::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, external};
@@ -35,6 +36,22 @@ impl AggregateSpec {
             Some(trim) => pigiron_eval::trimming_accumulator(&self.argument, trim),
             None => pigiron_eval::accumulator(self.reducer, &self.argument),
         }
+    }
+
+    /// For groups that come one after another.
+    pub(crate) fn streaming_accumulator(&self) -> Result<Box<dyn Accumulator>, Error> {
+        match self.trim.as_ref().and_then(Trim::steps) {
+            Some(Steps::Streaming(aggregate)) => {
+                pigiron_eval::streaming_accumulator(&self.argument, aggregate.as_ref()).map_err(self.blame())
+            }
+            _ => Ok(self.accumulator()),
+        }
+    }
+
+    /// Places a failure of its accumulator, at the call if it is a user's function.
+    pub(crate) fn blame(&self) -> impl Fn(Failure) -> Error + use<> {
+        let span = if let Some(Trim::Fold(_, span)) = &self.trim { span.0 } else { Span::default() };
+        move |failure| Error(Diagnostic::invalid(span, failure.message))
     }
 
     pub fn into_function(self) -> Arc<AggregateUDF> {
@@ -70,19 +87,19 @@ impl AggregateUDFImpl for PigAggregate {
     }
 
     fn create_groups_accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(Groups { inner: self.spec.accumulator(), reducer: self.spec.reducer }))
+        Ok(Box::new(Groups { inner: self.spec.accumulator(), spec: self.spec.clone() }))
     }
 }
 
 struct Groups {
     inner: Box<dyn Accumulator>,
-    reducer: Reducer,
+    spec: AggregateSpec,
 }
 
 impl Groups {
     /// DataFusion wants an argument for every aggregate, even one that only counts rows.
     fn argument<'a>(&self, values: &'a [ArrayRef]) -> Option<&'a ArrayRef> {
-        values.first().filter(|_| self.reducer != Reducer::CountRows)
+        values.first().filter(|_| self.spec.reducer != Reducer::CountRows)
     }
 }
 
@@ -94,15 +111,16 @@ impl GroupsAccumulator for Groups {
         filter: Option<&BooleanArray>,
         total: usize,
     ) -> Result<()> {
-        self.inner.update(self.argument(values), groups, filter, total).map_err(external)
+        Ok(self.inner.update(self.argument(values), groups, filter, total).map_err(self.spec.blame())?)
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef], groups: &[usize], total: usize) -> Result<()> {
-        self.inner.merge(&states[0], groups, total).map_err(external)
+        Ok(self.inner.merge(&states[0], groups, total).map_err(self.spec.blame())?)
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
-        self.inner.emit(if let EmitTo::First(count) = emit_to { Some(count) } else { None }).map_err(external)
+        let first = if let EmitTo::First(count) = emit_to { Some(count) } else { None };
+        Ok(self.inner.emit(first).map_err(self.spec.blame())?)
     }
 
     fn state(&mut self, emit_to: EmitTo) -> Result<Vec<ArrayRef>> {

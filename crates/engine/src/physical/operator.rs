@@ -6,8 +6,10 @@ mod compact;
 mod concatenate;
 mod flatten;
 mod measure;
+mod pipe;
 mod query;
 mod rank;
+mod runs;
 mod sort;
 mod write;
 
@@ -27,6 +29,7 @@ pub use flatten::Flatten;
 use futures::{StreamExt, TryStreamExt};
 pub use measure::{Measure, Meter};
 use pigiron_syntax::Span;
+pub use pipe::Pipe;
 pub use rank::Rank;
 use serde::{Deserialize, Serialize};
 pub use sort::{SortColumn, SortRange};
@@ -45,9 +48,11 @@ pub enum Operator {
     Flatten(Flatten),
     Measure(Measure),
     Merge(Combine),
+    Pipe(Box<Pipe>),
     /// Passes on the rows of the SQL query that is written here, and points at it when it fails.
     Query(Span),
     Rank(Rank),
+    Runs(Combine),
     SortRange(SortRange),
     Write(Write),
 }
@@ -63,8 +68,10 @@ impl Operator {
             | Self::SortRange(_) => input.schema(),
             Self::Combine(Combine { columns, .. })
             | Self::Merge(Combine { columns, .. })
+            | Self::Runs(Combine { columns, .. })
             | Self::Flatten(Flatten { columns, .. })
             | Self::Rank(Rank { columns, .. }) => schema_of(columns),
+            Self::Pipe(pipe) => schema_of(&pipe.columns),
             Self::Write(_) => write::schema(),
         };
         let partitions =
@@ -96,8 +103,10 @@ impl ExecutionPlan for OperatorExec {
             Operator::Measure(_) => "MeasureExec",
             Operator::Concatenate => "ConcatenateExec",
             Operator::Flatten(_) => "FlattenExec",
+            Operator::Pipe(_) => "PipeExec",
             Operator::Query(_) => "QueryExec",
             Operator::Rank(_) => "RankExec",
+            Operator::Runs(_) => "RunsExec",
             Operator::SortRange(_) => "SortRangeExec",
             Operator::Write(_) => "WriteExec",
         }
@@ -135,8 +144,10 @@ impl ExecutionPlan for OperatorExec {
             Operator::Measure(measure) => measure.run(&self.input, partition, &tasks)?.boxed(),
             Operator::Concatenate => concatenate::run(&self.input, &tasks)?.boxed(),
             Operator::Flatten(flatten) => flatten.run(input()?, tasks.session_config().batch_size()).boxed(),
+            Operator::Pipe(pipe) => futures::stream::once(pipe.run(input()?, partition)).try_flatten().boxed(),
             Operator::Query(span) => input()?.map_err(move |error| query::blame(error, span)).boxed(),
             Operator::Rank(rank) => rank.run(input()?).boxed(),
+            Operator::Runs(spec) => runs::run(spec, input()?).boxed(),
             Operator::SortRange(sort) => {
                 futures::stream::once(sort.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
             }

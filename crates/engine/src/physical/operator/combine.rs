@@ -50,7 +50,7 @@ pub struct Combined {
 }
 
 impl Combined {
-    fn inputs<'a>(&self, rows: &'a RecordBatch) -> Result<(Option<&'a ArrayRef>, Option<&'a BooleanArray>)> {
+    pub(super) fn inputs<'a>(&self, rows: &'a RecordBatch) -> Result<(Option<&'a ArrayRef>, Option<&'a BooleanArray>)> {
         let values = (self.function.reducer != Reducer::CountRows).then(|| rows.column(self.argument));
         Ok((values, self.filter.map(|filter| layout::downcast(rows.column(filter))).transpose()?))
     }
@@ -127,7 +127,9 @@ impl Table {
         self.keys.number(&columns, &mut self.groups_of_rows)?;
         for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
             let (values, filter) = aggregate.inputs(rows)?;
-            accumulator.update(values, &self.groups_of_rows, filter, self.keys.len())?;
+            accumulator
+                .update(values, &self.groups_of_rows, filter, self.keys.len())
+                .map_err(aggregate.function.blame())?;
         }
         self.rows += rows.num_rows();
         let returns = || self.groups_of_rows.iter().filter(|&&group| group < earlier).count();
@@ -147,8 +149,8 @@ impl Table {
             return Ok(Vec::new());
         }
         let mut columns = self.keys.take(self.batch_rows)?;
-        for accumulator in &mut self.accumulators {
-            columns.push(accumulator.emit(None)?);
+        for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
+            columns.push(accumulator.emit(None).map_err(aggregate.function.blame())?);
         }
         self.rows = 0;
         self.memory.free();

@@ -29,6 +29,7 @@ pub(super) fn bags_of(expr: &mut Expr, inputs: &mut [Plan], is_guarded: bool) {
             let wanted = nested.aggregate.exprs().flat_map(Expr::reads).collect();
             narrow(&mut nested.rows, &wanted, inputs, is_guarded);
         }
+        Kind::Call(call) if call.binding().fold.is_some() => _ = fold(expr, inputs, is_guarded),
         Kind::Call(call) => {
             let Some(top) = call.binding().is_top else { return };
             let bag = &mut expr.args[top.argument];
@@ -43,6 +44,24 @@ pub(super) fn bags_of(expr: &mut Expr, inputs: &mut [Plan], is_guarded: bool) {
         }
         _ => {}
     }
+}
+
+/// Has a user's aggregate read a mixed bag, which the GROUP below may keep small by calling the aggregate's steps.
+fn fold(expr: &mut Expr, inputs: &mut [Plan], is_guarded: bool) -> Option<()> {
+    let Kind::Call(call) = &expr.kind else { return None };
+    let (folded, bag) = (call.folded()?, &expr.args[call.binding().fold.as_ref()?.argument]);
+    let Type::Tuple(halves) = folded.binding().parameters[0].item()? else { return None };
+    let whole = Column::new(None, bag.ty.item()?);
+    let item = Expr::tuple(vec![(&whole).into(), Expr::literal(Value::Null, halves[1].ty.clone())]);
+    let items = leaf(bag, vec![Pick { column: whole, part: Part::Whole }], true);
+    let plain = Aggregate::new(Reducer::Collect, item);
+    let trimmed = Aggregate { trim: Some(Trim::Fold(folded.clone(), expr.span)), ..plain.clone() };
+    // As in Pig, what a nested ORDER or DISTINCT gives is streamed too, although here that bag is built first.
+    let streams_nested = trimmed.streams() && matches!(bag.kind, Kind::Reduce(_));
+    let requested = if is_guarded { None } else { request(&Expr::reduce(items.clone(), trimmed), inputs) };
+    let mixed = requested.as_ref().map(Expr::from).or_else(|| streams_nested.then(|| Expr::reduce(items, plain)))?;
+    (expr.kind, expr.args) = (Kind::Call(folded), vec![mixed]);
+    Some(())
 }
 
 fn leaf(bag: &Expr, picks: Vec<Pick>, keeps_null: bool) -> Plan {

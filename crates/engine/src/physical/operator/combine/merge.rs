@@ -19,7 +19,6 @@ use parking_lot::Mutex;
 use pigiron_plan::Column;
 
 use super::{Combine, Combined, Table, keys};
-use crate::error::external;
 use crate::physical::{column_at, field_name};
 
 impl Combine {
@@ -51,7 +50,9 @@ impl Combine {
             table.keys.number(&table.keys_of(&states), &mut table.groups_of_rows)?;
             for (aggregate, accumulator) in table.spec.aggregates.iter().zip(&mut table.accumulators) {
                 let states = states.column(aggregate.argument);
-                accumulator.merge(states, &table.groups_of_rows, table.keys.len()).map_err(external)?;
+                accumulator
+                    .merge(states, &table.groups_of_rows, table.keys.len())
+                    .map_err(aggregate.function.blame())?;
             }
             if !table.fits() {
                 let all = stream::iter(table.empty()?).map(Ok).chain(input).boxed();
