@@ -9,6 +9,8 @@ use pigiron_syntax::{Diagnostic, Result, Span, ast, parse_function};
 use crate::{Binder, Catalog};
 
 const DEFAULT_STORAGE: &str = "PigStorage";
+/// How the names of the classes that come with Pig start.
+const PIG_CLASSES: [&str; 4] = ["org.apache.pig.", "datafu.", "InvokeFor", "HiveU"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Definitions {
@@ -43,7 +45,10 @@ impl Definitions {
             _ => format!("{package}.{name}"),
         };
         let known = built_in().map(spelling).chain(self.functions.keys().cloned()).chain(registered);
-        let error = Diagnostic::invalid(name.span, format!("there is no function `{class}`"));
+        let mut error = Diagnostic::invalid(name.span, format!("there is no function `{class}`"));
+        if PIG_CLASSES.iter().any(|start| class.starts_with(start)) {
+            error = error.note("what is not built in runs from Pig's jars, which PIG_HOME or `--fetch-pig` provides");
+        }
         if let Some(function) = built_in().find(|(_, name)| *name == short) {
             error.label(format!("did you mean `{}`?", spelling(function)))
         } else {

@@ -2,11 +2,13 @@
 
 use pigiron_cases::{Runner, check_suite};
 
+use crate::java::support;
 use crate::sandbox::{BINARY, repository};
 
 fn check(options: &[&str]) {
     let home = tempfile::tempdir().unwrap();
     let runner = Runner::new(BINARY).env("HOME", home.path()).env("PIG_CONF_DIR", home.path());
+    let runner = runner.env("PIG_HOME", support::pig()).env("XDG_CACHE_HOME", support::cache());
     check_suite(&runner.args(["-Dpigiron.protobuf=true"]).args(options), repository().join("conformance")).unwrap();
 }
 

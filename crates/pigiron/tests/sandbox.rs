@@ -1,5 +1,6 @@
 //! A temporary folder in which the binary runs, cut off from the user's own configuration.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -15,8 +16,8 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The home folder, with the working folder inside it.
-pub struct Sandbox(TempDir);
+/// The home folder, with the working folder inside it, and any variables for the environment.
+pub struct Sandbox(TempDir, Vec<(&'static str, OsString)>);
 
 #[derive(Debug)]
 pub struct Ran {
@@ -42,11 +43,16 @@ impl Ran {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap()).with("in.txt", "a\t1\nb\t2\n")
+        Self(tempfile::tempdir().unwrap(), Vec::new()).with("in.txt", "a\t1\nb\t2\n")
     }
 
     pub fn with(self, name: &str, text: &str) -> Self {
         self.write(name, text);
+        self
+    }
+
+    pub fn with_env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.1.push((name, value.into()));
         self
     }
 
@@ -85,6 +91,7 @@ impl Sandbox {
         let mut command = Command::new(BINARY);
         command.args(arguments).current_dir(self.path("")).stdin(Stdio::null());
         command.env("HOME", self.0.path()).env("PIG_CONF_DIR", self.path("conf")).env("TZ", "UTC");
+        command.env_remove("PIG_HOME").env_remove("XDG_CACHE_HOME").envs(self.1.iter().cloned());
         command
     }
 

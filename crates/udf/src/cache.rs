@@ -13,8 +13,7 @@ const PRIVATE: u32 = 0o700;
 
 /// `pigiron` in `XDG_CACHE_HOME` or `~/.cache`. What is in it gets run, so nobody else may write there.
 pub fn root() -> Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let root = cache.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_default().join("pigiron");
+    let root = place();
     let prepare = || {
         DirBuilder::new().recursive(true).mode(PRIVATE).create(&root)?;
         if fs::metadata(&root)?.permissions().mode() & 0o777 != PRIVATE {
@@ -25,12 +24,27 @@ pub fn root() -> Result<PathBuf> {
     prepare().map_err(|cause| unwritable(&root, &cause))
 }
 
-/// The folder for `key`. If it is missing, `fill` is given an empty one, which takes its place once it is whole.
-pub fn folder(name: &str, key: &[&[u8]], fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+fn place() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    cache.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_default().join("pigiron")
+}
+
+fn entry(name: &str, key: &[&[u8]]) -> String {
     let hash =
         key.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part.len().to_le_bytes()).chain_update(part));
+    format!("{name}-{}", hex::encode(&hash.finalize()[..12]))
+}
+
+/// The folder for `key`, if it has been filled.
+pub fn existing(name: &str, key: &[&[u8]]) -> Option<PathBuf> {
+    let entry = Some(entry(name, key)).filter(|entry| place().join(entry).is_dir())?;
+    Some(root().ok()?.join(entry))
+}
+
+/// The folder for `key`. If it is missing, `fill` is given an empty one, which takes its place once it is whole.
+pub fn folder(name: &str, key: &[&[u8]], fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let root = root()?;
-    let folder = root.join(format!("{name}-{}", hex::encode(&hash.finalize()[..12])));
+    let folder = root.join(entry(name, key));
     if !folder.is_dir() {
         let draft = tempfile::tempdir_in(&root).map_err(|cause| unwritable(&root, &cause))?;
         fill(draft.path())?;

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use pigiron_data::Result;
 
-use crate::{Connector, Message, Runtime, Worker};
+use crate::{Connector, Kind, Message, Runtime, Worker};
 
 static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
 
@@ -16,6 +16,8 @@ pub struct Pool {
     runtime: Runtime,
     connector: Box<dyn Connector>,
     idle: Mutex<Vec<Worker>>,
+    /// Those that some of its functions have moved to. They last as long as it does.
+    offshoots: Mutex<Vec<Arc<Pool>>>,
 }
 
 impl Pool {
@@ -24,8 +26,12 @@ impl Pool {
         let mut pools = POOLS.lock();
         pools.retain(|pool| pool.strong_count() > 0);
         pools.iter().filter_map(Weak::upgrade).find(|pool| pool.runtime == *runtime).unwrap_or_else(|| {
-            let pool =
-                Arc::new(Self { runtime: runtime.clone(), connector: runtime.connector(), idle: Mutex::default() });
+            let pool = Arc::new(Self {
+                runtime: runtime.clone(),
+                connector: runtime.connector(),
+                idle: Mutex::default(),
+                offshoots: Mutex::default(),
+            });
             pools.push(Arc::downgrade(&pool));
             pool
         })
@@ -41,8 +47,28 @@ impl Pool {
         self.lease()?.ask(request)
     }
 
+    pub(crate) fn offshoot(&self, runtime: &Runtime) -> Arc<Self> {
+        let (pool, mut offshoots) = (Self::of(runtime), self.offshoots.lock());
+        offshoots.retain(|kept| !Arc::ptr_eq(kept, &pool));
+        offshoots.push(Arc::clone(&pool));
+        pool
+    }
+
+    /// Calls Java's `finish` in the workers that are idle. Python has nothing of the kind.
+    pub(crate) fn finish_job(&self) -> Result<()> {
+        if let Kind::Java(_) = self.runtime.kind {
+            let mut idle = self.idle.lock();
+            let failures: Vec<_> =
+                idle.iter_mut().filter_map(|worker| worker.ask(&Message::new("finish")).err()).collect();
+            idle.retain(Worker::is_reusable);
+            failures.into_iter().next().map_or(Ok(()), Err)?;
+        }
+        self.offshoots.lock().iter().try_for_each(|pool| pool.finish_job())
+    }
+
     /// Ends the workers that are idle.
     pub fn dismiss(&self) {
+        self.offshoots.lock().iter().for_each(|pool| pool.dismiss());
         let idle = std::mem::take(&mut *self.idle.lock());
         Worker::dismiss(idle);
     }

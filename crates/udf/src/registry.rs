@@ -48,7 +48,7 @@ impl Registry {
         let language = ENGINES.iter().find(|(class, _)| *class == language).map_or(language, |(_, name)| name);
         let script = Arc::new(read(path, language, environment)?);
         let on_cpython = python::runs(language, environment);
-        let reply = self.keep(&self.runtime(&script, on_cpython, environment)?).ask(&script.request("describe"))?;
+        let reply = self.keep(&self.runtime(on_cpython, environment)?).ask(&script.request("describe"))?;
         for function in reply.items("functions").iter().map(Value::to_string) {
             let name = namespace.map_or_else(|| function.clone(), |namespace| format!("{namespace}.{function}"));
             self.names.insert(name, Entry::Function { script: Arc::clone(&script), function, on_cpython });
@@ -76,6 +76,11 @@ impl Registry {
         pool
     }
 
+    /// Tells the functions that have run that their job is over, which can still fail it.
+    pub fn finish_job(&self) -> Result<()> {
+        self.pools.lock().iter().try_for_each(|pool| pool.finish_job())
+    }
+
     /// Lets the workers finish and exit. Others start if there is more to do.
     pub fn dismiss_workers(&self) {
         self.pools.lock().iter().for_each(|pool| pool.dismiss());
@@ -86,11 +91,11 @@ impl Registry {
         Arc::new(Snapshot { registry: self.clone(), environment })
     }
 
-    fn runtime(&self, script: &Script, on_cpython: bool, environment: &Environment) -> Result<Runtime> {
+    fn runtime(&self, on_cpython: bool, environment: &Environment) -> Result<Runtime> {
         let kind = if on_cpython {
             Kind::Python(python::Setup::new(environment))
         } else {
-            Kind::Java(jvm::Setup::new(environment, &self.jars, Some(&script.language))?)
+            Kind::Java(jvm::Setup::new(environment, &self.jars)?)
         };
         Runtime::new(kind, environment)
     }
@@ -130,7 +135,7 @@ impl Directory for Snapshot {
             None => Ok(None),
             Some(Entry::Other(home)) => Ok(Some(home)),
             Some(Entry::Function { script, function, on_cpython }) => {
-                let runtime = self.registry.runtime(&script, on_cpython, &self.environment);
+                let runtime = self.registry.runtime(on_cpython, &self.environment);
                 self.home(runtime.map(|runtime| Some(Target { runtime, item: Item::Script { script, function } })))
             }
         }

@@ -110,6 +110,7 @@ impl Target {
     /// Lets this process bind what has such a home.
     pub fn provide() {
         pigiron_functions::provide(Self::PROVIDER, function::bind);
+        pigiron_storage::provide(Self::PROVIDER, crate::formats::PROVIDER);
     }
 
     pub fn of(home: &Home) -> Result<Self> {
@@ -122,9 +123,10 @@ impl Target {
 
     /// A request that names the item.
     pub fn request(&self, op: &str) -> Message {
-        match &self.item {
+        let request = match &self.item {
             Item::Script { script, function } => script.request(op).with("function", function.as_str()),
             Item::Class(class) => Message::new(op).with("class", class.as_str()),
-        }
+        };
+        if let Kind::Java(setup) = &self.runtime.kind { setup.configure(request) } else { request }
     }
 }

@@ -15,6 +15,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pigiron_data::{Failure, Result};
 
+use crate::folder::Folder;
 use crate::runtime::TIMEOUT_KEY;
 use crate::{Message, Process, Runtime, ending};
 
@@ -32,6 +33,8 @@ pub trait Connector: Send + Sync {
 pub struct Connection {
     pub socket: UnixStream,
     pub process: Arc<Mutex<Process>>,
+    /// Its working folder, which is removed after it if it is a private one.
+    pub(crate) folder: Option<Folder>,
 }
 
 impl Connection {
@@ -39,7 +42,7 @@ impl Connection {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let (socket, other_end) = UnixStream::pair()?;
         command.stdin(OwnedFd::from(other_end)).stdout(io::stderr());
-        Ok(Self { socket, process: Arc::new(Mutex::new(Process::spawn(command)?)) })
+        Ok(Self { socket, process: Arc::new(Mutex::new(Process::spawn(command)?)), folder: None })
     }
 }
 

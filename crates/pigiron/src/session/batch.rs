@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use pigiron_engine::{Engine, Run, Store};
 use pigiron_plan::RelationId;
-use pigiron_storage::{Access, Output, WrittenPart};
+use pigiron_storage::{Access, Output, WrittenPart, resolve};
 use pigiron_syntax::{Diagnostic, Span};
 
-use super::Session;
 use super::order::waves;
 use super::reach::reach;
 use super::scope::Pending;
+use super::{Session, Stored, Written, job};
 use crate::Status;
 use crate::files::check_not_above;
 use crate::status::{Result, Stop, storage_error};
@@ -41,12 +41,17 @@ impl Ledger {
     }
 
     fn record(&mut self, Pending { store, path, number, .. }: &Pending, succeeded: bool) {
+        // What the rest of the script waits for is a job's result, and its LOAD is in the same statement.
+        let (path, number) = match &store.job {
+            Some(job) => (&resolve(&job.result.base, &job.result.location).unwrap_or_default(), number - 1),
+            None => (path, *number),
+        };
         self.unwritten.retain(|unwritten| unwritten.path != *path);
         if succeeded {
-            self.succeeded += 1;
+            self.succeeded += usize::from(store.job.is_none());
         } else {
             self.first_failure.get_or_insert(store.span);
-            self.unwritten.push(Unwritten { path: path.clone(), number: *number, span: store.span });
+            self.unwritten.push(Unwritten { path: path.clone(), number, span: store.span });
         }
     }
 }
@@ -65,7 +70,7 @@ impl<'s> Session<'s> {
     /// A DUMP that reads nothing that the batch writes runs with its last wave, and shares that wave's work.
     pub(super) fn run_batch_then(&mut self, mut dump: Option<Dump<'_, 's>>) -> Result<()> {
         self.bind()?;
-        let batch = self.scope.take_batch();
+        let batch = self.scope.take_batch(dump.as_ref().map(|(relation, _)| *relation));
         if batch.is_empty() && dump.is_none() {
             return Ok(());
         }
@@ -78,7 +83,8 @@ impl<'s> Session<'s> {
             // With `--strict`, what a DUMP loses must not fail the STOREs above it.
             self.settings.is_strict()
                 || waves.last().is_none_or(|wave| {
-                    wave.iter().any(|store| sources.iter().any(|it| reach(it, &store.path).is_some()))
+                    wave.iter()
+                        .any(|store| sources.iter().any(|it| store.makes(it) || reach(it, &store.path).is_some()))
                 })
         });
         waves.extend(dumps_apart.then(Vec::new));
@@ -94,15 +100,26 @@ impl<'s> Session<'s> {
         let relations: Vec<_> = wave.iter().map(|pending| pending.store.relation).chain(dumped).collect();
         let mut run = engine.start(self.scope.binder.dataflow(), &relations);
         let staged = self.stage(&mut run, wave, dumped)?;
-        let results = wave.iter().copied().zip(staged);
+        let finished = self.finish_functions();
+        let results = wave
+            .iter()
+            .copied()
+            .zip(staged.into_iter().map(|staged| staged.and_then(|it| finished.clone().map(|()| it))));
         let Some((_, print)) = dump else {
             let settled = self.settle(run.finish());
             let refuse = |staged| settled.clone().map(|()| staged);
             return self.commit_all(results.map(|(pending, staged)| (pending, staged.and_then(refuse))).collect());
         };
         let ended = self.commit_all(results.collect()).and_then(|()| print(self, &mut run));
+        let ended = ended.and(self.finish_functions().map_err(Stop::from));
         let settled = self.settle(run.finish());
         ended.and(settled.map_err(|error| self.explained(error).into()))
+    }
+
+    fn finish_functions(&self) -> Result<(), Diagnostic> {
+        let failed =
+            |cause| Diagnostic::invalid(Span::default(), format!("a function failed as its job ended: {cause}"));
+        self.registry.finish_job().map_err(failed)
     }
 
     /// With `-stop_on_failure`, the STOREs after one that cannot start are left out.
@@ -135,10 +152,16 @@ impl<'s> Session<'s> {
         results.sort_by_key(|(_, staged)| staged.is_ok());
         let mut failures: Vec<(Diagnostic, Vec<String>)> = Vec::new();
         for (pending, staged) in results {
-            let committed = staged.and_then(|staged| self.commit(pending, staged));
+            let written = staged.as_ref().ok().map(|(_, parts)| Written::of(parts));
+            let committed = staged.and_then(|staged| self.commit(pending, staged)).and_then(|()| self.run_job(pending));
+            let written = written.filter(|_| committed.is_ok());
+            self.stored.extend(pending.store.job.is_none().then(|| Stored::new(pending, written)));
             self.ledger.record(pending, committed.is_ok());
             let Err(error) = committed else { continue };
-            let path = pending.path.display().to_string();
+            let path = match &pending.store.job {
+                Some(job) => job.result.location.clone(),
+                None => pending.path.display().to_string(),
+            };
             match failures.iter_mut().find(|(seen, _)| *seen == error) {
                 Some((_, paths)) => paths.push(path),
                 None => failures.push((error, vec![path])),
@@ -164,6 +187,11 @@ impl<'s> Session<'s> {
         output
             .commit(parts, files.reduced, files.count, schema.as_deref())
             .map_err(|error| storage_error(error, store.span))
+    }
+
+    fn run_job(&mut self, pending: &Pending) -> Result<(), Diagnostic> {
+        let Some(job) = &pending.store.job else { return Ok(()) };
+        job::run(job).map(|()| _ = self.scope.finished_jobs.insert(job.jar.span))
     }
 
     /// Fails if a LOAD is meant to see the output of a STORE that failed. A glob would quietly read the rest without it.

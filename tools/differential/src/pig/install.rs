@@ -1,17 +1,16 @@
-//! Finds Pig's jars, in the user's Pig or through Maven, and compiles our driver against them: a class path out.
+//! Compiles our driver against Pig's jars, which are the user's or those that pigiron fetches: a class path out.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use pigiron_udf::jvm::pig;
 use sha2::{Digest, Sha256};
 
-/// The driver's sources, its `conf` folder and the `pom.xml`.
+/// The driver's sources and its `conf` folder.
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pig");
 const JAVA_FILES: [&str; 2] = ["WarmPig.java", "ForklessFileSystem.java"];
-/// Where a Pig release keeps the jars that it runs on with Hadoop 3.
-const HOME_JAR_FOLDERS: [&str; 4] = ["", "lib", "lib/h3", "lib/hadoop3-runtime"];
 
 /// One Pig, and a folder under `target` for everything that depends on which Pig it is.
 pub struct Install {
@@ -26,7 +25,7 @@ impl Install {
             .transpose()?;
         let identity = match &home {
             Some(home) => home.as_os_str().as_encoded_bytes().to_vec(),
-            None => fs::read(Path::new(SOURCES).join("pom.xml"))?,
+            None => pig::POM.into(),
         };
         Ok(Self { home, folder: crate::target_folder().join(format!("differential/pig-{}", digest([identity]))) })
     }
@@ -44,13 +43,8 @@ impl Install {
 
     /// The class path of Pig alone.
     pub fn jars(&self) -> Result<String> {
-        let _lock = self.lock()?;
-        match &self.home {
-            Some(home) => {
-                Ok(HOME_JAR_FOLDERS.map(|folder| home.join(folder).join("*").display().to_string()).join(":"))
-            }
-            None => self.resolve_jars(),
-        }
+        let home = self.home.clone().map_or_else(pig::fetch, Ok)?;
+        Ok(std::env::join_paths(pig::jars_of(&home))?.display().to_string())
     }
 
     /// Another run of this program may be preparing the same folder.
@@ -59,22 +53,6 @@ impl Install {
         let lock = File::create(self.folder.join("lock"))?;
         lock.lock()?;
         Ok(lock)
-    }
-
-    fn resolve_jars(&self) -> Result<String> {
-        let jars = self.folder.join("jars");
-        make_once(&jars, |unfinished| {
-            eprintln!("Fetching Apache Pig with Maven");
-            let mut maven = Command::new("mvn");
-            maven.args([
-                "--batch-mode",
-                "--quiet",
-                "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies",
-            ]);
-            maven.arg(format!("-DoutputDirectory={}", unfinished.display()));
-            maven
-        })?;
-        Ok(jars.join("*").display().to_string())
     }
 
     fn compile_driver(&self, jars: &str) -> Result<PathBuf> {
