@@ -19,13 +19,12 @@ pub(crate) struct Input {
 
 pub(crate) struct Inputs {
     access: Access,
-    split_bytes: u64,
     listed: HashMap<(String, String, FuncSpec), Input>,
 }
 
 impl Inputs {
-    pub fn new(access: &Access, split_bytes: u64) -> Self {
-        Self { access: access.clone(), split_bytes, listed: HashMap::new() }
+    pub fn new(access: &Access) -> Self {
+        Self { access: access.clone(), listed: HashMap::new() }
     }
 
     pub fn forget(&mut self) {
@@ -40,7 +39,7 @@ impl Inputs {
         let located = |error| Error::storage(error, source.span);
         let loader = Loader::of(&source.loader).map_err(located)?;
         let place = self.access.place(&source.base, &source.location);
-        let files = loader.files(&place, self.split_bytes).map_err(located)?.into();
+        let files = loader.files(&place, source.schema.as_deref()).map_err(located)?.into();
         Ok(self.listed.entry(key).or_insert(Input { loader, files }).clone())
     }
 

@@ -61,6 +61,11 @@ fn of_scan(span: Span, Loss { lost, count, path, spot, text }: &Loss) -> Diagnos
         Lost::Values { field, ty } => {
             format!("{} of `{field}` did not convert to {} and became null", values(*count), ty.keyword())
         }
+        Lost::Unknown { warning } => {
+            let times = if *count == 1 { String::new() } else { format!(" {count} times") };
+            let message = format!("the loader warns{times}: {warning}");
+            return Diagnostic::invalid(span, message).note(format!("the first is in {path}"));
+        }
         Lost::Records { fate } => format!("{count} record{} {fate}", if *count == 1 { "" } else { "s" }),
     };
     let place = match spot {

@@ -1,6 +1,7 @@
 //! Users' Java classes, compiled against Pig's own jar, and the libraries that come with Pig.
 
 mod aggregates;
+mod formats;
 mod functions;
 mod jars;
 mod languages;

@@ -54,6 +54,15 @@ const FORMATS: &[Format] = &[
     binary::BIN_STORAGE,
 ];
 
+/// Classes that talk to a server, which no test starts. They are refused rather than run untried in the Java worker.
+const REFUSED: [&str; 5] = [
+    "org.apache.pig.backend.hadoop.hbase.HBaseStorage",
+    "org.apache.hive.hcatalog.pig.HCatLoader",
+    "org.apache.hive.hcatalog.pig.HCatStorer",
+    "org.apache.hcatalog.pig.HCatLoader",
+    "org.apache.hcatalog.pig.HCatStorer",
+];
+
 static PROVIDERS: RwLock<BTreeMap<&str, Provider>> = RwLock::new(BTreeMap::new());
 
 type Constructor<T> = fn(&[String]) -> Result<Arc<T>>;
@@ -77,14 +86,13 @@ pub fn provide(name: &'static str, provider: Provider) {
     PROVIDERS.write().insert(name, provider);
 }
 
+/// Whether the name is settled here, if only by a refusal.
 pub fn is_built_in(name: &str) -> bool {
-    FORMATS.iter().any(|format| format.is_named(name))
+    is_among(name, &REFUSED) || FORMATS.iter().any(|format| is_among(name, format.classes))
 }
 
-impl Format {
-    fn is_named(&self, name: &str) -> bool {
-        self.classes.iter().any(|class| name == *class || name == short_name(class))
-    }
+fn is_among(name: &str, classes: &[&'static str]) -> bool {
+    classes.iter().any(|class| name == *class || name == short_name(class))
 }
 
 pub(crate) fn loader(spec: &FuncSpec) -> Result<Arc<dyn Load>> {
@@ -112,8 +120,11 @@ fn construct<T: ?Sized>(
     constructor: fn(&Format) -> Option<Constructor<T>>,
 ) -> Result<Arc<T>> {
     let able = || FORMATS.iter().filter(|format| constructor(format).is_some());
-    match able().find(|format| format.is_named(&spec.name)).and_then(constructor) {
+    match able().find(|format| is_among(&spec.name, format.classes)).and_then(constructor) {
         Some(construct) => construct(&spec.args),
+        None if is_among(&spec.name, &REFUSED) => {
+            Err(Error::Unsupported { what: format!("the {role} `{}`", spec.name) })
+        }
         None => {
             let mut known: Vec<_> = able().flat_map(|format| format.classes).copied().map(short_name).collect();
             known.sort_unstable();

@@ -39,9 +39,9 @@ pub trait Load: Debug + Send + Sync {
         Type::ByteArray
     }
 
-    /// What there is to read at `place`. A loader that divides its input itself, into pieces of about `split_bytes`, or
-    /// reads something other than files, gives [`InputFile::piece`]s.
-    fn files(&self, place: &Place, _split_bytes: u64) -> Result<Vec<InputFile>> {
+    /// What there is to read at `place`. A loader that divides its input itself, or reads something other than files,
+    /// gives [`InputFile::piece`]s. `schema` is the LOAD's.
+    fn files(&self, place: &Place, _schema: Option<&[Field]>) -> Result<Vec<InputFile>> {
         place.files()
     }
 
@@ -144,8 +144,8 @@ impl Loader {
     }
 
     /// The files at `place`, each marked with whether this loader can split it.
-    pub fn files(&self, place: &Place, split_bytes: u64) -> Result<Vec<InputFile>> {
-        let mut files = self.format.files(place, split_bytes)?;
+    pub fn files(&self, place: &Place, schema: Option<&[Field]>) -> Result<Vec<InputFile>> {
+        let mut files = self.format.files(place, schema)?;
         files.iter_mut().for_each(|file| file.is_splittable = self.format.is_splittable(file));
         Ok(files)
     }

@@ -48,6 +48,17 @@ impl InputFile {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Whether another program on this machine would find its contents by opening its path.
+    pub fn is_plain_local(&self) -> bool {
+        // A pipe has no size.
+        self.access.is_none() && self.size > 0 && Compression::of_path(&self.path) == Compression::None
+    }
+
+    /// Its path, or its URL without credentials.
+    pub fn public_path(&self) -> String {
+        if self.access.is_none() { self.path.clone() } else { self.url() }
+    }
+
     /// Its path as Hadoop prints it, with a scheme.
     pub fn url(&self) -> String {
         url_of(&self.path)

@@ -30,6 +30,8 @@ pub enum Lost {
     Values { field: String, ty: Type },
     /// `fate` follows "3 records", as in "did not match the pattern and gave no row".
     Records { fate: String },
+    /// A user's loader has warned of something. Only the file is known.
+    Unknown { warning: String },
 }
 
 /// A place in a file. Lines and records count from 1.
@@ -79,6 +81,12 @@ impl Task {
     pub fn lose_records(&self, fate: &str, count: u64, spot: Spot, text: &[u8]) {
         let lost = || Lost::Records { fate: fate.to_owned() };
         self.record((Subject::Records(fate.to_owned()), String::new()), lost, count, spot, text);
+    }
+
+    /// Counts the warnings that a user's loader has given.
+    pub fn relay(&self, warning: &str, count: u64) {
+        let lost = || Lost::Unknown { warning: warning.to_owned() };
+        self.record((Subject::Records(warning.to_owned()), String::new()), lost, count, Spot::Unknown, &[]);
     }
 
     fn record(&self, key: (Subject, String), lost: impl Fn() -> Lost, count: u64, spot: Spot, text: &[u8]) {

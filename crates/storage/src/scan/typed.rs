@@ -22,6 +22,8 @@ pub enum TypedValues {
     Fields(Vec<Option<(ArrayRef, Type)>>),
     /// One column of tuples or open tuples, each a row.
     Whole(ArrayRef, Type),
+    /// One for each of the scan's columns, in their order.
+    Columns(Vec<(ArrayRef, Type)>),
     Lazy(Box<LazyValues>),
 }
 
@@ -98,6 +100,7 @@ impl Conversion<'_> {
         };
         let (values, ty) = match (&self.rows.values, self.task.scan.columns[number].position) {
             (TypedValues::Lazy(decode), _) => return decode(number, rows),
+            (TypedValues::Columns(columns), _) => or_null(Some(&columns.get(number).cloned())),
             (TypedValues::Fields(fields), Some(position)) => or_null(fields.get(position)),
             (TypedValues::Fields(fields), None) => {
                 let (arrays, types): (_, Vec<_>) = fields.iter().map(Some).map(or_null).unzip();
