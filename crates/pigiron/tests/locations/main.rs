@@ -1,4 +1,5 @@
-//! The command on local files, S3 and HDFS. It gets no environment, so it knows only the servers that a test starts.
+//! The command on local files, S3 and HDFS. Of the environment it gets only `PATH`,
+//! so it knows only the servers that a test starts.
 
 #![cfg(test)]
 
@@ -14,12 +15,13 @@ const SECRET: &str = "dummy/secret";
 struct Client {
     folder: tempfile::TempDir,
     options: Vec<String>,
+    environment: Vec<(&'static str, String)>,
 }
 
 impl Client {
     fn new(options: &[&str]) -> Self {
-        let client =
-            Self { folder: tempfile::tempdir().unwrap(), options: options.iter().map(|it| it.to_string()).collect() };
+        let options = options.iter().map(|it| it.to_string()).collect();
+        let client = Self { folder: tempfile::tempdir().unwrap(), options, environment: Vec::new() };
         client.write("visits.tsv", "ann\t3\nbo\t9\nann\t4\n");
         client
     }
@@ -40,8 +42,10 @@ impl Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pigiron"));
         command
             .env_clear()
+            .envs(self.environment.clone())
             .env("HOME", self.folder.path())
             .env("HADOOP_CONF_DIR", self.folder.path())
+            .env("PATH", std::env::var_os("PATH").unwrap())
             .env("USER", "ann");
         command.current_dir(&self.folder).args(&self.options).args(arguments).output().unwrap()
     }
@@ -131,6 +135,17 @@ fn s3() {
     assert_eq!(client.run(retried), "(ann,3)\n(bo,9)\n(ann,4)\n");
     assert!(client.fail("rmf s3://bucket/;").contains("whole file system"));
 
+    let functions = "from pig_util import wholeFile
+@wholeFile
+def read(file): return [(file.name, len(file.read()))]
+def write(row): return '%s has %d' % row";
+    client.write("my.py", functions);
+    let printed = client.run(
+        "REGISTER 'my.py' USING python AS my; a = LOAD 's3://bucket/flaky' USING my.read();
+         STORE a INTO 's3://bucket/python' USING my.write(); cat s3://bucket/python;",
+    );
+    assert_eq!(printed, "s3://bucket/flaky/part-m-00000 has 17\n");
+
     // What a run that dies in its commit leaves.
     client.run("cp visits.tsv s3://bucket/cut/out/part-m-00000; fs -touchz s3://bucket/cut/out/_pigiron_committing;");
     for location in ["cut", "cut/out", "cut/*/part-*"] {
@@ -146,12 +161,24 @@ fn s3() {
     assert!(printed.contains("s3n://bucket/flaky/part-m-00000") && printed.contains("does not exist"), "{printed}");
     assert!(!printed.contains(SECRET), "{printed}");
 
-    // Google's store speaks the same protocol for listing and reading.
+    // Google's store speaks the same protocol, but for the condition on a write.
     let account = r#"{"private_key": "", "private_key_id": "", "client_email": "", "disable_oauth": true}"#;
     let endpoint = format!("-Dfs.gs.storage.root.url=http://{}/", server.address);
     let google = Client::new(&[&endpoint, "-Dfs.gs.auth.service.account.json.keyfile=account.json"]);
     google.write("account.json", account);
     assert_eq!(google.count_and_sum("gs://bucket/many/000?"), "(10,45)\n");
+    google.run("a = LOAD 'visits.tsv'; STORE a INTO 'gs://bucket/google';");
+    assert_eq!(client.names("s3://bucket/google"), ["_SUCCESS", "part-m-00000"]);
+    assert_eq!(client.run("cat s3://bucket/google;"), "ann\t3\nbo\t9\nann\t4\n");
+}
+
+#[test]
+#[ignore = "needs Node.js, and over 300 packages from npm"]
+fn azure() {
+    let server = Server::azure();
+    let mut client = Client::new(&["-Dfs.azure.account.key=ZHVtbXk="]);
+    client.environment.push(("AZURE_STORAGE_ENDPOINT", format!("http://{}/shop", server.address)));
+    client.tour("abfss://logs@shop.dfs.core.windows.net/root");
 }
 
 #[test]

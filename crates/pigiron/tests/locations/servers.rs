@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/locations/servers");
 const PACKAGES: [&str; 3] = ["moto[s3]>=5.1,<6", "flask", "flask-cors"];
+const AZURITE: &str = "azurite@3.33.0";
 
 pub struct Server {
     child: Child,
@@ -29,17 +30,21 @@ impl Server {
         })
     }
 
-    pub fn hdfs() -> Self {
-        let jars = fetched("hdfs", include_str!("servers/pom.xml"), |folder| {
-            let mut maven = Command::new("mvn");
-            maven.args([
-                "--batch-mode",
-                "--quiet",
-                "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies",
-            ]);
-            maven.arg(format!("-DoutputDirectory={}", folder.display()));
-            maven
+    pub fn azure() -> Self {
+        let packages = fetched("azurite", AZURITE, |folder| {
+            let mut npm = Command::new("npm");
+            npm.args(["install", "--silent", "--no-audit", "--no-fund", "--prefix"]).arg(folder).arg(AZURITE);
+            npm
         });
+        Self::start(|scratch| {
+            let mut node = Command::new("node");
+            node.arg("azure.js").arg(scratch).env("NODE_PATH", packages.join("node_modules"));
+            node
+        })
+    }
+
+    pub fn hdfs() -> Self {
+        let jars = fetched("hdfs", include_str!("servers/pom.xml"), pigiron_udf::jvm::maven::copy_dependencies);
         Self::start(|scratch| {
             let mut java = Command::new("java");
             java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-cp"]).arg(jars.join("*"));
