@@ -22,6 +22,8 @@ const ANONYMOUS: &str = "____RESERVED____";
 /// A STORE statement.
 #[derive(Clone, Debug)]
 pub struct Store {
+    /// The name by which it refers to the relation, if it does.
+    pub alias: Option<String>,
     pub relation: RelationId,
     pub location: String,
     /// The working folder when the STORE was read.
@@ -228,7 +230,8 @@ impl Binder {
         let storer = self.format(store.using.as_ref(), self.settings.storage.storer.as_deref(), span, catalog)?;
         catalog.storer(&storer, schema, span)?;
         let (location, base) = (store.path.value.clone(), self.settings.base.clone());
-        Ok(Store { relation, location, base, storer, span: store.path.span, job: None })
+        let alias = self.resolve(&store.input).ok().map(|(alias, _)| alias.to_owned());
+        Ok(Store { alias, relation, location, base, storer, span: store.path.span, job: None })
     }
 
     fn split(&mut self, split: &ast::Split, span: Span, catalog: &mut dyn Catalog) -> Result<()> {

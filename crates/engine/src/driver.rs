@@ -26,7 +26,7 @@ use pigiron_plan::{Dataflow, Op, Plan, RelationId, Schedule};
 use pigiron_syntax::Diagnostic;
 
 use crate::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::explanation::{Purpose, Recorder};
 use crate::inputs::Inputs;
 use crate::kept::{Kept, Part};
@@ -47,6 +47,8 @@ pub struct Run<'a> {
     schedule: Schedule,
     inputs: Inputs,
     kept: HashMap<RelationId, Kept>,
+    /// What could not be kept. It is not tried again, as its commands and functions may have effects.
+    failed: HashMap<RelationId, Error>,
     /// The kept results that only one job reads.
     sides: HashSet<RelationId>,
     /// What plans read in place of scans that they share, and the shared scan.
@@ -67,8 +69,9 @@ impl<'a> Run<'a> {
             engine,
             dataflow: dataflow.clone(),
             schedule,
-            inputs: Inputs::new(&engine.config.access, engine.config.split_bytes),
+            inputs: Inputs::new(&engine.config.access),
             kept,
+            failed: HashMap::new(),
             sides,
             branches,
             prepared,
@@ -108,8 +111,10 @@ impl<'a> Run<'a> {
             let scheduled = &self.schedule.kept[&relation];
             let (plan, positions, inputs) =
                 (scheduled.plan.clone(), scheduled.positions.clone(), scheduled.plan.relations());
-            let plan = self.prepare(plan).and_then(|plan| self.alone(plan))?;
-            self.keep(relation, &plan, positions, Purpose::Shared)?;
+            self.failed.get(&relation).cloned().map_or(Ok(()), Err)?;
+            let plan = (self.prepare(plan).and_then(|plan| self.alone(plan)))
+                .and_then(|plan| self.keep(relation, &plan, positions, Purpose::Shared).map(|()| plan))
+                .inspect_err(|error| _ = self.failed.insert(relation, error.clone()))?;
             self.release_sides(&plan);
             for input in inputs {
                 if self.schedule.was_last_read(input) {
@@ -147,6 +152,7 @@ impl<'a> Run<'a> {
         match &plan.op {
             Op::Sort(_) | Op::Rank { .. } => true,
             Op::Project(_) | Op::Filter(_) | Op::Flatten { .. } | Op::Limit(_) => self.is_sorted(&plan.inputs[0]),
+            Op::Stream { .. } => self.is_sorted(&plan.inputs[0]),
             Op::Use { relation, .. } => self.kept.get(relation).is_some_and(|kept| kept.is_sorted),
             _ => false,
         }

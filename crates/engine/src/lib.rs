@@ -11,6 +11,7 @@ mod kept;
 mod lower;
 mod physical;
 mod reports;
+mod side_files;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -55,6 +56,8 @@ pub struct Config {
     pub through_protobuf: bool,
     /// How remote file systems are reached.
     pub access: Access,
+    /// Variables that are added to the environment of each STREAM's command.
+    pub command_environment: Vec<(String, String)>,
 }
 
 impl Default for Config {
@@ -68,6 +71,7 @@ impl Default for Config {
             checks_separator: true,
             through_protobuf: false,
             access: Access::default(),
+            command_environment: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One job's plan in, a DataFusion plan out. Every choice has been made by now, so DataFusion's optimizer is not run.
 
+mod command;
 mod group;
 mod join;
 mod order;
@@ -88,6 +89,7 @@ impl Lowering<'_> {
             }
             (Op::Union(columns), inputs) => self.union(columns, inputs, demand),
             (Op::Sql(sql), inputs) => self.sql(sql, inputs, demand),
+            (Op::Stream { command, picks }, [input]) => self.command(command, picks, input, demand),
             (Op::Group(group), [input]) => self.group(group, input, demand),
             (Op::Distinct, [input]) => self.distinct(input),
             (Op::Join { kind, keys }, [left, right]) => self.join(*kind, keys, [left, right], demand),

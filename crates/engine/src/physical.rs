@@ -32,7 +32,11 @@ pub fn batch(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<
 
 /// Runs the work as a task of its own, which stops if this future is dropped.
 pub async fn on_a_worker<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> Result<T> {
-    SpawnedTask::spawn(work).join_unwind().await.map_err(|cause| Error::bug(format!("a task was lost: {cause}")))
+    ended(SpawnedTask::spawn(work)).await
+}
+
+pub async fn ended<T: Send + 'static>(task: SpawnedTask<T>) -> Result<T> {
+    task.join_unwind().await.map_err(|cause| Error::bug(format!("a task was lost: {cause}")))
 }
 
 pub fn column_at(schema: &Schema, position: usize) -> Arc<dyn PhysicalExpr> {

@@ -5,6 +5,7 @@ mod formats;
 mod functions;
 mod jars;
 mod languages;
+mod streaming;
 pub mod support;
 
 use std::sync::LazyLock;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pigiron_data::Field;
 use serde::{Deserialize, Serialize};
 
-use crate::{Op, Plan, Source};
+use crate::{Command, Op, Plan, Source};
 
 /// A relation uses only relations with smaller ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,18 +44,23 @@ impl Dataflow {
 
     /// The LOADs that a relation depends on.
     pub fn sources(&self, relation: RelationId) -> Vec<&Source> {
-        let (mut sources, mut pending) = (Vec::new(), BTreeSet::from([relation]));
+        self.find(relation, |op| if let Op::Load { source, .. } = op { Some(source.as_ref()) } else { None })
+    }
+
+    /// The STREAMs that a relation depends on.
+    pub fn commands(&self, relation: RelationId) -> Vec<&Arc<Command>> {
+        self.find(relation, |op| if let Op::Stream { command, .. } = op { Some(command) } else { None })
+    }
+
+    fn find<T: ?Sized>(&self, relation: RelationId, part: fn(&Op) -> Option<&T>) -> Vec<&T> {
+        let (mut found, mut pending) = (Vec::new(), BTreeSet::from([relation]));
         while let Some(relation) = pending.pop_last() {
             let plan = &self[relation].plan;
             pending.extend(plan.relations());
-            plan.visit(&mut |plan| {
-                if let Op::Load { source, .. } = &plan.op {
-                    sources.push(source.as_ref());
-                }
-            });
+            plan.visit(&mut |plan| found.extend(part(&plan.op)));
         }
-        sources.reverse();
-        sources
+        found.reverse();
+        found
     }
 }
 

@@ -78,10 +78,15 @@ impl Rewriter {
 
     /// A plan with the same columns and rows, in which no Group has more than one input.
     pub fn rewrite(&self, plan: Plan) -> Plan {
+        self.rewrite_with(plan, true)
+    }
+
+    /// Unless it `may_scatter` them, the rows that are flattened from one group stay next to one another.
+    pub(crate) fn rewrite_with(&self, plan: Plan, may_scatter: bool) -> Plan {
         let plan = self.run(self.run(plan, ROUND), ROUND);
         let plan = self.run(plan, &[FUSE_PROJECTIONS, PUSH_FILTERS, PRUNE_COLUMNS, FLATTEN_TO_JOIN]);
         let columns = plan.columns();
-        let plan = self.run(cogroup_to_join::apply(plan).select(&columns), &[SPLIT_DISTINCT]);
+        let plan = self.run(cogroup_to_join::apply(plan, may_scatter).select(&columns), &[SPLIT_DISTINCT]);
         self.run(self.run(plan, ROUND), FINISH)
     }
 

@@ -7,7 +7,7 @@ use pigiron_syntax::Span;
 
 use crate::expand::expand;
 use crate::rewrite::Rewriter;
-use crate::{Dataflow, Expr, Kind, Op, Plan, Reducer, RelationId, Trim};
+use crate::{Dataflow, Expr, Feed, Kind, Op, Plan, Reducer, RelationId, Trim};
 
 /// Beyond this many uses a relation is kept, however cheap. It also bounds how far a plan can grow by copying.
 const MOST_REPEATS: usize = 8;
@@ -68,12 +68,15 @@ impl Schedule {
     /// The GROUPs that are written at `groups` are kept if they are used twice.
     fn keeping(dataflow: &Dataflow, outputs: &[RelationId], groups: &HashSet<Span>, rewriter: &Rewriter) -> Self {
         let kept = relations_to_keep(dataflow, outputs, groups);
+        let mut commands = outputs.iter().flat_map(|&output| dataflow.commands(output));
+        let may_scatter = commands.all(|command| command.feed == Feed::Shares);
+        let rewrite = |plan| rewriter.rewrite_with(plan, may_scatter);
         let mut schedule = Self::default();
         let mut wanted: BTreeMap<RelationId, BTreeSet<usize>> = BTreeMap::new();
         for &output in outputs {
             let defined = &dataflow[output].plan;
             let whole = Plan::reading(output, defined.columns(), defined.origin.0.clone());
-            let plan = rewriter.rewrite(expand(dataflow, &whole, &kept));
+            let plan = rewrite(expand(dataflow, &whole, &kept));
             note_reads(&plan, &mut wanted);
             schedule.outputs.insert(output, plan);
         }
@@ -81,7 +84,7 @@ impl Schedule {
         while let Some((relation, positions)) = wanted.pop_last() {
             let plan = expand(dataflow, &dataflow[relation].plan, &kept);
             let all = plan.columns();
-            let plan = rewriter.rewrite(plan.select(&positions.iter().map(|&at| all[at].clone()).collect::<Vec<_>>()));
+            let plan = rewrite(plan.select(&positions.iter().map(|&at| all[at].clone()).collect::<Vec<_>>()));
             note_reads(&plan, &mut wanted);
             schedule.kept.insert(relation, Kept { plan, positions: positions.into_iter().collect() });
         }
@@ -140,8 +143,9 @@ fn is_worth_repeating(dataflow: &Dataflow, plan: &Plan) -> bool {
             return false;
         }
         plan = match &plan.op {
-            Op::Load { .. } => return true,
-            Op::Group(_) => return !reads_bags,
+            // A user's loader is slow, and need not give the same rows twice.
+            Op::Load { source, .. } => return source.loader.home.is_none(),
+            Op::Group(_) => return !reads_bags && !plan.all_exprs().into_iter().any(Expr::is_volatile),
             Op::Use { relation, .. } => &dataflow[*relation].plan,
             Op::Filter(_) => &plan.inputs[0],
             Op::Project(columns) => {

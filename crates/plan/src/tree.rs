@@ -95,7 +95,7 @@ impl Plan {
         let passed = |inputs: usize| self.inputs.iter().take(inputs).flat_map(Self::columns);
         match &self.op {
             Op::Project(columns) => columns.iter().map(|(column, _)| column.clone()).collect(),
-            Op::Group(_) | Op::Union(_) | Op::Sql(_) => defined().collect(),
+            Op::Group(_) | Op::Union(_) | Op::Sql(_) | Op::Stream { .. } => defined().collect(),
             Op::Rank { .. } => defined().chain(passed(1)).collect(),
             Op::Join { kind: JoinKind::Semi | JoinKind::Anti, .. } => passed(1).collect(),
             _ => passed(2).chain(defined()).collect(),
@@ -122,13 +122,21 @@ impl Plan {
         test(&self.op) || self.inputs.iter().any(|input| input.has(test))
     }
 
+    /// Whether it or a plan below it calls a user's function or command. Pig would make those calls for
+    /// every row that the script's own filters let by.
+    pub fn calls_user(&self) -> bool {
+        let is_users = |expr: &Expr| matches!(&expr.kind, Kind::Call(call) if call.site().home.is_some());
+        self.has(|op| matches!(op, Op::Stream { .. }))
+            || self.all_exprs().into_iter().any(|expr| expr.any(&mut |expr| is_users(expr)))
+    }
+
     /// Whether it only filters and projects a LOAD, and so gives the same rows if it is run again.
     pub fn is_plain_scan(&self) -> bool {
         match (&self.op, self.inputs.as_slice()) {
             (Op::Filter(_) | Op::Project(_), [input]) => {
                 !self.op.exprs().into_iter().any(Expr::is_volatile) && input.is_plain_scan()
             }
-            (op, _) => matches!(op, Op::Load { .. }),
+            (op, _) => matches!(op, Op::Load { source, .. } if source.loader.home.is_none()),
         }
     }
 

@@ -16,12 +16,14 @@ mod scan;
 mod schema_file;
 mod secrets;
 mod storer;
+mod streaming;
 
 pub use access::{Access, Status};
-pub use binary::is_panic_caught;
+pub use binary::{from_arrow, is_panic_caught, to_arrow};
 pub use compression::Compression;
 pub use encode::encode_dump;
 pub use error::{BoxedError, Error, Result};
+pub use format::{Provider, is_built_in, provide};
 pub use loader::{Load, Loader, StoredSchema};
 pub use location::{InputFile, Place, resolve, same_spelling, url_of};
 pub use output::{Output, PartSpec, PartWriter, Spool, WrittenPart};
@@ -32,3 +34,4 @@ pub use scan::{
 };
 pub use secrets::redacted;
 pub use storer::{Chunk, Container, ContainerWriter, Delegated, Encoding, Keyed, Lines, Rows, Shape, Store, Storer};
+pub use streaming::{PigStreaming, Wanted};

@@ -38,7 +38,7 @@ use arrow::buffer::BooleanBuffer;
 use pigiron_data::{Field, Type, Zone};
 use serde::{Deserialize, Serialize};
 
-use self::blocks::{BLOCK_BYTES, Block, Blocks};
+use self::blocks::{BLOCK_BYTES, Blocks};
 pub use self::predicate::{Comparison, Predicate};
 pub(crate) use self::records::Records;
 pub(crate) use self::report::line_at;
@@ -161,9 +161,7 @@ impl Task {
 
     /// The lines that start in the range, decompressed, a few thousand at a time.
     pub fn lines(&self) -> Result<impl Iterator<Item = Result<TextLines>> + Send + use<>> {
-        let mut blocks = self.blocks()?;
-        let copied = |block: Block| block.lines().map(|(offset, line)| (offset, line.to_vec())).collect();
-        Ok(std::iter::from_fn(move || blocks.next().transpose().map(|block| block.map(copied))))
+        Ok(self.blocks()?.into_lines())
     }
 
     /// The line at this offset of the decompressed file, found by reading all before it.

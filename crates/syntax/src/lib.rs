@@ -18,6 +18,7 @@
 //! ```
 
 pub mod ast;
+mod command_line;
 mod diagnostic;
 mod host;
 mod lexer;
@@ -31,6 +32,7 @@ mod reader;
 mod scan;
 mod source;
 
+pub use command_line::command_words;
 pub use diagnostic::{Diagnostic, DiagnosticKind, nearest};
 pub use host::{Host, NoHost};
 pub use reader::{Reader, Script};

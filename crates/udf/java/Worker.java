@@ -47,6 +47,9 @@ public final class Worker {
             case "store.describe": case "store.check": case "store.begin": case "store.open": case "store.commit":
             case "store.abort": return Storing.handle(request);
             case "store.write": case "store.close": case "store.abandon": return Storing.continueTask(request);
+            case "stream.open": return Streaming.open(request);
+            case "stream.serialize": return Streaming.serialize(request);
+            case "stream.deserialize": return Streaming.deserialize(request);
             default: throw new Failure("the Java worker has no operation `" + request.text("op") + "`");
         }
     }

@@ -8,6 +8,7 @@ mod java_storer;
 mod python_loader;
 mod python_storer;
 mod reading;
+mod streaming;
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use self::java_loader::JavaLoader;
 use self::java_storer::JavaStorer;
 use self::python_loader::PythonLoader;
 use self::python_storer::PythonStorer;
+pub use self::streaming::StreamFormat;
 use crate::wire::schema;
 use crate::{Column, Item, Kind, Message, Pool, Target};
 

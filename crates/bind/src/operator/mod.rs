@@ -8,9 +8,11 @@ mod group;
 mod join;
 mod keys;
 mod load;
+mod native;
 mod nested;
 mod order;
 mod sql;
+mod stream;
 mod union;
 
 use pigiron_data::Type;
@@ -52,6 +54,9 @@ impl Binder {
         let mut nested = NestedSchemas::new();
         let mut rows = apply(&Context::new(self, origin), operator, inputs, &mut nested, catalog)?;
         check_size(&rows.row, operator.span)?;
+        if let (OperatorKind::Native(native), Op::Load { source, .. }) = (&operator.kind, &rows.plan.op) {
+            self.native(native, source, catalog)?;
+        }
         rows.part_files = self.part_files(operator, before);
         Ok((rows, nested))
     }
@@ -168,13 +173,10 @@ fn apply(
         OperatorKind::Sql(query) => sql::sql(context, query, catalog),
         OperatorKind::Cross { .. } => join::cross(context, inputs),
         OperatorKind::Union { on_schema, .. } => union::union(context, inputs, *on_schema),
-        OperatorKind::Stream { through: ast::Through::Command(name) | ast::Through::Defined(name), .. } => {
-            Err(Diagnostic::unsupported(name.span, format!("STREAM through `{}`", name.value)))
+        OperatorKind::Stream { through, schema, .. } => {
+            stream::stream(context, only(), through, schema.as_ref(), catalog)
         }
-        OperatorKind::Native(native) => {
-            Err(Diagnostic::unsupported(native.jar.span, format!("MAPREDUCE with `{}`", native.jar.value))
-                .note("the job in a jar needs Hadoop"))
-        }
+        OperatorKind::Native(native) => load::load(context, &native.load, catalog),
     }
 }
 

@@ -40,11 +40,12 @@ impl Run<'_> {
     ) -> Vec<Result<Vec<WrittenPart>, Diagnostic>> {
         let sinks: Vec<_> = stores.iter().map(|store| (store.output, Sink::Files(store.files))).collect();
         let results = self.run_outputs(&sinks, fetched_next);
-        let written = |parts: Vec<Part>| {
+        let written = |store: &Store, parts: Vec<Part>| {
+            self.reports.side_files.copy(&self.dataflow.commands(store.output), store.files.staging())?;
             let lists = parts.iter().flat_map(|part| &part.batches).map(written_parts).collect::<Result<Vec<_>>>()?;
             Ok(lists.into_iter().flatten().collect())
         };
-        results.into_iter().map(|parts| Ok(parts.and_then(written)?)).collect()
+        stores.iter().zip(results).map(|(store, parts)| Ok(parts.and_then(|parts| written(store, parts))?)).collect()
     }
 
     pub(super) fn run_outputs(
@@ -88,6 +89,8 @@ impl Run<'_> {
             .prepared
             .remove(&output)
             .unwrap_or_else(|| self.prepare_outputs(&[output]).remove(0).and_then(|plan| self.alone(plan)))?;
+        // Only its exit status says whether a command's rows are to be believed.
+        let plan = if plan.has(|op| matches!(op, Op::Stream { .. })) { self.finished(output, &plan)? } else { plan };
         let fetched = self.stream(&plan, &mut |rows: &RecordBatch| receive(rows.columns(), rows.num_rows()));
         self.release_sides(&plan);
         Ok(fetched?)
@@ -157,6 +160,14 @@ impl Run<'_> {
         results.extend(alone.into_iter().map(|job| self.engine.runtime.block_on(run(job))));
         results.sort_by_key(|(position, _)| *position);
         results.into_iter().map(|(_, parts)| parts).collect()
+    }
+
+    /// Runs an output's plan to its end, and gives a plan that reads the rows.
+    fn finished(&mut self, output: RelationId, plan: &Plan) -> Result<Plan> {
+        let rows = self.lower(plan, true, None)?;
+        let parts = self.engine.runtime.block_on(self.collect(rows.exec, true));
+        self.release_sides(plan);
+        Ok(self.hold(output, parts?))
     }
 
     /// Keeps an output's rows, and gives a plan that reads them.

@@ -24,6 +24,11 @@ use crate::physical::{batch, schema_of};
 /// Opening a file costs about as much as scanning this many bytes.
 const FILE_OVERHEAD_BYTES: u64 = 16 << 10;
 
+pub(super) fn scan_column(Pick { column, part }: &Pick) -> ScanColumn {
+    let name = column.name.0.as_deref().map_or_else(|| format!("${}", part.position().unwrap_or(0)), str::to_owned);
+    ScanColumn { position: part.position(), ty: column.ty.clone(), name }
+}
+
 /// A scan that gives the `wanted` picks of the rows that meet the conditions.
 pub(crate) fn text_source(
     source: &Source,
@@ -36,10 +41,6 @@ pub(crate) fn text_source(
     let tested: FieldSet = conditions.iter().flat_map(Expr::reads).collect();
     let picks: Vec<&Pick> =
         picks.iter().filter(|pick| [wanted, &tested].iter().any(|ids| ids.contains(&pick.column.id))).collect();
-    let scan_column = |Pick { column, part }: &Pick| {
-        let name = column.name.0.as_deref().map_or_else(|| format!("${}", part.position().unwrap_or(0)), str::to_owned);
-        ScanColumn { position: part.position(), ty: column.ty.clone(), name }
-    };
     let all = picks.iter().map(|pick| pick.column.clone()).enumerate();
     let (output, columns) = all.filter(|(_, column)| wanted.contains(&column.id)).unzip();
     let scanned = picks.iter().copied().map(scan_column).collect();

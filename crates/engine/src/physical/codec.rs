@@ -80,6 +80,10 @@ impl PhysicalExtensionCodec for Codec {
         _: &dyn PhysicalProtoConverterExtension,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(match decode(bytes)? {
+            Node::Operator(Operator::Pipe(mut pipe)) => {
+                pipe.report = self.reports.new_scan(pipe.span);
+                Operator::Pipe(pipe).on(Arc::clone(&inputs[0]))
+            }
             Node::Operator(operator) => operator.on(Arc::clone(&inputs[0])),
             Node::Scan { spec, partitions, in_order } => {
                 PigSource::new(Arc::unwrap_or_clone(spec), &self.reports).into_plan(partitions, in_order)

@@ -8,6 +8,7 @@ use pigiron_data::{Field, Type};
 use pigiron_plan::{Command, FuncSpec, Query, QueryShape, Source};
 use pigiron_storage::{self as storage, Access, Loader, PigStreaming, Storer};
 use pigiron_syntax::{Diagnostic, Result, Span, ast};
+use pigiron_udf::StreamFormat;
 
 use super::reach::{Reach, reach};
 use super::scope::Pending;
@@ -44,7 +45,7 @@ pub(super) struct FileCatalog<'a> {
 
 impl Catalog for FileCatalog<'_> {
     fn is_built_in(&self, format: &str) -> bool {
-        storage::is_built_in(format)
+        storage::is_built_in(format) || PigStreaming::is_named(format)
     }
 
     fn loader(&mut self, source: &Source, span: Span) -> Result<Option<StoredSchema>> {
@@ -72,8 +73,8 @@ impl Catalog for FileCatalog<'_> {
     }
 
     fn command(&mut self, command: &Command) -> Result<()> {
-        for format in [&command.input.format, &command.output.format] {
-            PigStreaming::new(&format.name, &format.args).map_err(|error| storage_error(error, command.span))?;
+        for (format, is_input) in [(&command.input.format, true), (&command.output.format, false)] {
+            StreamFormat::open(format, is_input).map_err(|error| storage_error(error, command.span))?;
         }
         command.ship.iter().find(|path| !Path::new(path).is_file()).map_or(Ok(()), |path| {
             let reason = if Path::new(path).is_dir() { "it is a folder" } else { "there is no such file" };

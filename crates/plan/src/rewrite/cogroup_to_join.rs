@@ -12,8 +12,9 @@ pub(super) use self::flattens::sink_flattens;
 use self::flattens::{Flattened, Reads, count_reads, take_flattens};
 use crate::{Column, Expr, FieldId, Group, JoinKind, Kind, Op, Origin, Pick, Plan, Presence, Reducer, Side};
 
-pub(super) fn apply(plan: Plan) -> Plan {
-    let reads = count_reads(&plan);
+pub(super) fn apply(plan: Plan, may_scatter: bool) -> Plan {
+    // A bag that is not known to have only one reader is built.
+    let reads = if may_scatter { count_reads(&plan) } else { Reads::new() };
     lower(plan, &reads)
 }
 
@@ -51,7 +52,7 @@ fn join_sides(group: Group, inputs: Vec<Plan>, flattened: &[Flattened], origin: 
             Presence::Required if side.aggregates.is_empty() && joined.is_some() => JoinKind::Semi,
             Presence::Required => JoinKind::Inner,
             Presence::Forbidden => JoinKind::Anti,
-            Presence::Optional if has_required && side.aggregates.is_empty() => continue,
+            Presence::Optional if has_required && side.aggregates.is_empty() && !input.calls_user() => continue,
             Presence::Optional if has_required => JoinKind::Left,
             Presence::Optional => JoinKind::Full,
         };

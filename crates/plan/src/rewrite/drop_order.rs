@@ -10,7 +10,7 @@ pub(super) fn apply(plan: Plan, _: &Rewriter) -> Plan {
 fn drop_unseen(plan: Plan, is_seen: bool) -> Plan {
     let input_is_seen = match &plan.op {
         Op::Sort(_) if !is_seen => return drop_unseen(plan.into_input(), false),
-        Op::Limit(_) => true,
+        Op::Limit(_) | Op::Stream { .. } => true,
         Op::Rank { keys, .. } => keys.is_empty(),
         // Pig promises no order inside a bag, but scripts sort before they group all the same.
         Op::Group(group) => {

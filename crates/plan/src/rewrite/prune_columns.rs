@@ -17,6 +17,7 @@ fn prune(mut plan: Plan, wanted: FieldSet) -> Plan {
         Op::Load { picks, .. } | Op::Use { picks, .. } | Op::Items { picks, .. } | Op::Flatten { picks, .. } => {
             picks.retain(|pick| wanted.contains(&pick.column.id));
         }
+        Op::Stream { picks, .. } => picks.retain(|pick| wanted.contains(&pick.column.id)),
         Op::Project(columns) => columns.retain(|(column, _)| wanted.contains(&column.id)),
         Op::Group(group) => {
             for side in &mut group.sides {

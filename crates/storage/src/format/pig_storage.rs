@@ -112,7 +112,7 @@ impl Tag {
 }
 
 /// Pig reads escapes here a second time, after the script's own; its `\u` is decimal.
-pub(super) fn separator(written: &str) -> Result<Vec<u8>> {
+pub(crate) fn separator(written: &str) -> Result<Vec<u8>> {
     let quoted = written.strip_prefix('\'').and_then(|text| text.strip_suffix('\''));
     let text = quoted.filter(|text| !text.is_empty()).unwrap_or(written);
     let byte = |digits, radix| i32::from_str_radix(digits, radix).ok().map(|code| vec![code as u8]);

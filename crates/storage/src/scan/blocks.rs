@@ -12,7 +12,7 @@ use memchr::{memchr2, memrchr2};
 
 use crate::error::IoContext;
 use crate::reader::Reader;
-use crate::{Compression, InputFile, Result};
+use crate::{Compression, InputFile, Result, TextLines};
 
 pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 /// Vector code may read this many bytes on either side of a block's text.
@@ -78,18 +78,24 @@ impl Blocks {
             source = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source));
         }
         let room = expected_bytes.saturating_add(OVERSHOOT as u64).min(block_bytes as u64) as usize;
-        let buffer = vec![0; room + 2 * PADDING];
-        Ok(Self {
-            source,
-            path,
-            buffer,
-            unread: PADDING..PADDING,
-            offset,
-            range,
-            block_bytes,
-            current_bytes: 0,
-            is_at_end: false,
-        })
+        Ok(Self::new(source, path, offset, range, room, block_bytes))
+    }
+
+    /// All the lines of something that is not a file. `path` is for errors.
+    pub fn of_stream(source: Box<dyn Read + Send>, path: String) -> Self {
+        Self::new(source, path, 0, 0..u64::MAX, BLOCK_BYTES, BLOCK_BYTES)
+    }
+
+    fn new(
+        source: Box<dyn Read + Send>,
+        path: String,
+        offset: u64,
+        range: Range<u64>,
+        room: usize,
+        block_bytes: usize,
+    ) -> Self {
+        let (buffer, unread) = (vec![0; room + 2 * PADDING], PADDING..PADDING);
+        Self { source, path, buffer, unread, offset, range, block_bytes, current_bytes: 0, is_at_end: false }
     }
 
     /// The lines in about the first `bytes` of a file, if it can be read twice: a pipe has no size, and cannot.
@@ -106,6 +112,12 @@ impl Blocks {
         self.consume(length);
         self.current_bytes = length;
         Ok((length > 0).then(|| self.current()))
+    }
+
+    /// Copies of the lines, a block at a time.
+    pub fn into_lines(mut self) -> impl Iterator<Item = Result<TextLines>> + Send {
+        let copied = |block: Block| block.lines().map(|(offset, line)| (offset, line.to_vec())).collect();
+        std::iter::from_fn(move || self.next().transpose().map(|block| block.map(copied)))
     }
 
     /// The block that [`Self::next`] gave last.

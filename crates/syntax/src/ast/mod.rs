@@ -130,6 +130,14 @@ pub struct StreamCommand {
     pub stderr_limit: Option<u32>,
 }
 
+impl StreamCommand {
+    /// A command with no clauses.
+    pub fn new(command: Text) -> Self {
+        let (ship, cache, inputs, outputs) = Default::default();
+        Self { command, ship, cache, inputs, outputs, stderr: None, stderr_limit: None }
+    }
+}
+
 /// One entry of `INPUT(...)` or `OUTPUT(...)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamHandle {

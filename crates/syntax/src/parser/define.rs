@@ -37,15 +37,7 @@ impl Parser<'_> {
     }
 
     fn stream_command(&mut self, command: Text) -> Result<StreamCommand> {
-        let mut defined = StreamCommand {
-            command,
-            ship: Vec::new(),
-            cache: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            stderr: None,
-            stderr_limit: None,
-        };
+        let mut defined = StreamCommand::new(command);
         loop {
             if self.eat("SHIP") {
                 defined.ship.extend(self.paths()?);

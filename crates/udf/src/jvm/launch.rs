@@ -45,6 +45,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "Schemas.java",
     "Scripts.java",
     "Storing.java",
+    "Streaming.java",
     "Warnings.java",
     "Worker.java",
     "log4j.properties",
@@ -57,10 +58,10 @@ const OPTIONS: &[&str] = &[
     "-XX:-UsePerfData",
     "-Xlog:disable",
     "-Dfile.encoding=UTF-8",
-    // Pig and the libraries of its time reflect on the JDK's classes, which Java 8 allowed.
-    "--add-opens=java.base/java.lang=ALL-UNNAMED",
-    "--add-opens=java.base/java.util=ALL-UNNAMED",
 ];
+
+/// Pig and the libraries of its time reflect on the private parts of these packages, which Java 8 allowed.
+const OPENED: &[&str] = &["io", "lang", "lang.reflect", "net", "nio", "text", "util", "util.concurrent", "util.regex"];
 
 /// `java`, ready to run `main_class` with Pig's jars and then these. The caller adds arguments and sets the streams.
 pub fn command(main_class: &str, jars: &[PathBuf]) -> Result<Command> {
@@ -143,6 +144,7 @@ impl Tools {
         let all: Vec<_> =
             [worker.to_owned()].into_iter().chain(self.pig.clone()).chain(jars.into_iter().cloned()).collect();
         let mut java = Command::new(&self.java);
+        java.args(OPENED.iter().map(|package| format!("--add-opens=java.base/java.{package}=ALL-UNNAMED")));
         java.args(OPTIONS).arg("-cp").arg(class_path(&all)?);
         Ok(java)
     }

@@ -68,9 +68,13 @@ impl Request<'_> {
 
     fn natively(self, op: &mut Op) -> Option<Column> {
         let Self { access, source, .. } = self;
-        let zone = if let Op::Load { source, .. } = op { Some(source.zone) } else { None };
+        let zone = match op {
+            Op::Load { source, .. } => Some(source.zone),
+            Op::Stream { command, .. } => Some(command.zone),
+            _ => None,
+        };
         match op {
-            Op::Load { picks, .. } | Op::Items { picks, .. } | Op::Flatten { picks, .. } => {
+            Op::Load { picks, .. } | Op::Stream { picks, .. } | Op::Items { picks, .. } | Op::Flatten { picks, .. } => {
                 let Pick { column, part } = picks.iter().find(|pick| pick.column.id == source)?;
                 let (part, name) = match (&access.kind, part) {
                     (Kind::Field(position), Part::Whole) => {
@@ -153,7 +157,9 @@ fn aggregate(aggregates: &mut Vec<(Column, Aggregate)>, nested: &Reduction, sour
     let definitions: Vec<_> = picks.iter().map(|pick| (pick.column.clone(), pick.of(tuple))).collect();
     moved.exprs_mut().for_each(|expr| expr.substitute(&definitions));
     moved.filter = bag.filter.iter().cloned().chain(moved.filter).reduce(|first, then| Expr::all(vec![first, then]));
-    if let Some((same, _)) = aggregates.iter().find(|(_, existing)| *existing == moved) {
+    // Two calls of a user's aggregate, such as one that samples, can differ.
+    let may_share = moved.trim.as_ref().is_none_or(|trim| trim.steps().is_none());
+    if let Some((same, _)) = aggregates.iter().find(|(_, existing)| may_share && *existing == moved) {
         return Some(same.clone());
     }
     let column = Column::new(None, moved.ty());
