@@ -17,6 +17,14 @@ pub struct Console<'a> {
     log: Option<Sink<'a>>,
 }
 
+/// Drops all that it is given.
+impl Default for Console<'_> {
+    fn default() -> Self {
+        // A sink has no size, so nothing leaks.
+        Self::new(Box::leak(Box::new(io::sink())), Box::leak(Box::new(io::sink())))
+    }
+}
+
 impl<'a> Console<'a> {
     /// `rows` gets what DUMP, DESCRIBE and the other commands print, and `messages` gets errors and warnings.
     pub fn new(rows: Sink<'a>, messages: Sink<'a>) -> Self {

@@ -11,6 +11,24 @@
 //! assert_eq!(rows, b"people: {name: bytearray,age: int}\n");
 //! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! A session also gives a relation's rows as Arrow batches, and takes functions and formats written in Rust:
+//!
+//! ```
+//! use pigiron::data::Value;
+//! use pigiron::functions::support::{fit, map};
+//! use pigiron::{Console, Session, Settings};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! std::fs::write("visits.tsv", "ann\t90\n")?;
+//! let mut session = Session::new(Settings::default(), Console::default())?;
+//! session.register_function("Minutes", |call| fit(call, [map::<i64, _>(|seconds| seconds as f64 / 60.0)]));
+//! session.execute("stays = FOREACH (LOAD 'visits.tsv' AS (user, seconds:long)) GENERATE Minutes(seconds);")?;
+//!
+//! assert_eq!(session.fetch("stays")?.rows().collect::<Vec<_>>(), [[Value::Double(1.5)]]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod console;
 mod files;
@@ -20,6 +38,7 @@ mod settings;
 mod status;
 
 pub use console::Console;
-pub use session::{Session, Substituted};
+pub use session::{Session, Stored, Substituted, Table, Written};
 pub use settings::Settings;
-pub use status::Status;
+pub use status::{Error, Status};
+pub use {arrow, pigiron_data as data, pigiron_functions as functions, pigiron_storage as storage};

@@ -6,30 +6,42 @@
 mod batch;
 mod catalog;
 mod commands;
+mod embedded;
 mod explain;
+mod fetch;
 mod inspect;
+mod items;
+mod job;
 mod order;
 mod reach;
 mod register;
 mod scope;
+mod stored;
 
-use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
+use std::{io, panic, thread};
 
 use pigiron_engine::Findings;
+use pigiron_storage::redacted;
 use pigiron_syntax::ast::{Command, ScriptCall, Statement, StatementKind};
-use pigiron_syntax::{Diagnostic, DiagnosticKind, Reader, Script};
+use pigiron_syntax::{Diagnostic, DiagnosticKind, Reader, Script, Span};
 use pigiron_udf::{Environment, Registry};
 
 use self::batch::Ledger;
+pub use self::fetch::Table;
+use self::items::Items;
 use self::scope::Scope;
+pub use self::stored::{Stored, Written};
 use crate::host::LocalHost;
 use crate::status::{Result, Stop};
-use crate::{Console, Settings, Status};
+use crate::{Console, Error, Settings, Status};
+
+/// Plans are walked by recursion, and are as deep as a script is long. Only the pages in use cost anything.
+const STACK_BYTES: usize = 256 << 20;
 
 /// Aliases, parameters, macros and settings, which last from one script to the next.
 ///
-/// A deeply nested script needs a deep stack; the command line gives its session 256 MiB.
+/// Each call blocks, and does its work on threads of its own, so it can be made from a thread with any stack.
 pub struct Session<'a> {
     console: Console<'a>,
     settings: Settings,
@@ -43,7 +55,11 @@ pub struct Session<'a> {
     registry: Registry,
     /// How many statements have been queued, in any scope.
     queued: usize,
+    items: Items,
     ledger: Ledger,
+    /// The outputs and the errors of the last call.
+    stored: Vec<Stored>,
+    errors: Vec<String>,
     /// Whether statements are only checked, and commands that act are passed over.
     only_checks: bool,
 }
@@ -68,11 +84,14 @@ impl<'a> Session<'a> {
             settings,
             reader: Reader::default(),
             folder: folder.map_err(|_| io::Error::other("its name is not UTF-8"))?,
-            started: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64),
+            started: now(),
             scope: Scope::default(),
             registry: Registry::default(),
             queued: 0,
+            items: Items::default(),
             ledger: Ledger::default(),
+            stored: Vec::new(),
+            errors: Vec::new(),
             only_checks: false,
         })
     }
@@ -87,25 +106,46 @@ impl<'a> Session<'a> {
 
     /// Runs a script to its end or to its first fatal error. `name` is what messages call it.
     pub fn run(&mut self, name: &str, text: &str) -> Status {
-        let result = self.open(name, text).and_then(|script| self.read(script)).and_then(|()| self.run_batch());
-        self.conclude(result)
+        self.start(|session| {
+            let result = session.open(name, text).and_then(|script| session.read(script));
+            let result = result.and_then(|()| session.run_batch());
+            session.conclude(result)
+        })
+    }
+
+    /// Like [`Self::run`], but anything other than success is an error, with the messages that the console got.
+    pub fn execute(&mut self, text: &str) -> Result<(), Error> {
+        let status = self.run("script", text);
+        self.checked(status)
+    }
+
+    /// The STOREs that the last call ran, and how each went.
+    pub fn stored(&self) -> &[Stored] {
+        &self.stored
     }
 
     /// Checks a script's syntax, names and types, without running any of it.
     pub fn check(&mut self, name: &str, text: &str) -> Status {
-        let result = self.open(name, text).and_then(|script| self.checking(|session| session.read(script)));
-        let result = result.and_then(|()| self.bind());
-        self.conclude(result)
+        self.start(|session| {
+            let result = session.open(name, text).and_then(|script| session.checking(|session| session.read(script)));
+            let result = result.and_then(|()| session.bind());
+            session.conclude(result)
+        })
     }
 
     /// Substitutes a script's parameters, without running any of it.
     pub fn substitute(&mut self, name: &str, text: &str) -> Result<Substituted, Status> {
-        let substituted = self.open(name, text).and_then(|mut script| {
-            let host = &mut LocalHost(&self.settings);
-            let expanded = script.uses_macros().then(|| self.reader.expanded(&mut script, host)).transpose()?;
-            Ok(Substituted { text: script.substituted().to_owned(), expanded })
+        let mut substituted = None;
+        let status = self.start(|session| {
+            let result = session.open(name, text).and_then(|mut script| {
+                let host = &mut LocalHost(&session.settings);
+                let expanded = script.uses_macros().then(|| session.reader.expanded(&mut script, host)).transpose()?;
+                substituted = Some(Substituted { text: script.substituted().to_owned(), expanded });
+                Ok(())
+            });
+            session.conclude(result)
         });
-        substituted.map_err(|stop| self.conclude(Err(stop)))
+        substituted.ok_or(status)
     }
 
     /// Lets the processes that run the user's functions flush their files and exit, as dropping the session does.
@@ -115,9 +155,29 @@ impl<'a> Session<'a> {
 
     /// Writes an error or a warning to the console.
     pub fn report(&mut self, diagnostic: &Diagnostic) {
-        if diagnostic.kind() != DiagnosticKind::Warning || self.settings.shows_warnings() {
+        let is_error = diagnostic.kind() != DiagnosticKind::Warning;
+        self.errors.extend(is_error.then(|| redacted(&diagnostic.render(self.reader.sources(), false))));
+        if is_error || self.settings.shows_warnings() {
             self.console.report(diagnostic, self.reader.sources());
         }
+    }
+
+    /// Does the work of one call on a thread with a deep stack, which is also clear of any async runtime.
+    fn start(&mut self, work: impl FnOnce(&mut Self) -> Status + Send) -> Status {
+        self.stored.clear();
+        self.errors.clear();
+        let ended = thread::scope(|scope| {
+            let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(self));
+            thread.map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+        });
+        ended.unwrap_or_else(|cause| {
+            self.report(&Diagnostic::invalid(Span::default(), format!("cannot start a thread: {cause}")));
+            Status::Other
+        })
+    }
+
+    fn checked(&self, status: Status) -> Result<(), Error> {
+        if status == Status::Success { Ok(()) } else { Err(Error { status, message: self.errors.join("\n") }) }
     }
 
     /// Warns of what a run found. Under `--strict` a loss is an error instead.
@@ -181,7 +241,12 @@ impl<'a> Session<'a> {
     /// What the user's own code is told.
     fn environment(&self) -> Environment {
         let properties = self.settings.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        Environment { properties, folder: self.folder.clone(), access: self.settings.access() }
+        Environment {
+            properties,
+            folder: self.folder.clone(),
+            access: self.settings.access(),
+            owner: self.registry.owner,
+        }
     }
 
     /// Adds what the parameters under an error's caret stand for.
@@ -221,6 +286,11 @@ impl<'a> Session<'a> {
         self.only_checks = before;
         result
     }
+}
+
+/// In milliseconds since the epoch.
+fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
 }
 
 fn unopened(diagnostic: Diagnostic) -> Stop {

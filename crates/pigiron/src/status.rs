@@ -30,6 +30,15 @@ impl Status {
     }
 }
 
+/// Why a call of the library did not succeed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub status: Status,
+    /// As the command line prints it, with the place in the script.
+    pub message: String,
+}
+
 pub(crate) type Result<T, E = Stop> = std::result::Result<T, E>;
 
 /// An error that ends the script.
@@ -56,26 +65,14 @@ impl From<Diagnostic> for Stop {
     }
 }
 
-/// The loaders and storers that Pig knows by a short name. One that pigiron lacks is no mistake in the script.
-const PIG_FORMATS: [&str; 8] = [
-    "AvroStorage",
-    "BinStorage",
-    "JsonLoader",
-    "JsonStorage",
-    "OrcStorage",
-    "ParquetLoader",
-    "ParquetStorer",
-    "TrevniStorage",
-];
-
 /// Places a storage error in the script.
 pub(crate) fn storage_error(error: storage::Error, span: Span) -> Diagnostic {
     let message = error.to_string();
     match error {
         storage::Error::Unsupported { what } => Diagnostic::unsupported(span, what),
-        storage::Error::UnknownFormat { role, name, known } if name.contains('.') || PIG_FORMATS.contains(&&*name) => {
-            Diagnostic::unsupported(span, format!("the {role} `{name}`"))
-                .note(format!("pigiron loads no jars, and has these {role}s built in: {}", known.join(", ")))
+        storage::Error::UnknownFormat { role, name, .. } if name.contains('.') => {
+            Diagnostic::invalid(span, format!("there is no {role} `{name}`"))
+                .hint("REGISTER the jar that holds the class, or the Python file that holds the function")
         }
         storage::Error::UnknownFormat { name, known, .. } => Diagnostic::invalid(span, message).suggest(&name, known),
         storage::Error::OutputExists { .. } => Diagnostic::invalid(span, message)

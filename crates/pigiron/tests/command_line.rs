@@ -33,7 +33,7 @@ fn options_for_hadoop_and_java_change_nothing() {
 
 #[test]
 fn bad_arguments_have_pigs_statuses() {
-    let sandbox = Sandbox::new().with("job.pig", "pwd").with("job.py", "print(1)");
+    let sandbox = Sandbox::new().with("job.pig", "pwd");
     sandbox.pigiron(&["-parm", "a=1", "job.pig"]).ends(7, "did you mean `-param`?");
     sandbox.pigiron(&["-f"]).ends(7, "needs PATH");
     sandbox.pigiron(&["-Dkey", "job.pig"]).ends(7, "KEY=VALUE");
@@ -41,7 +41,6 @@ fn bad_arguments_have_pigs_statuses() {
     sandbox.pigiron(&["gone.pig"]).ends(5, "gone.pig");
     sandbox.pigiron(&["-m", "gone.txt", "job.pig"]).ends(5, "gone.txt");
     sandbox.pigiron(&["-x", "flink", "job.pig"]).ends(6, "flink");
-    sandbox.pigiron(&["job.py"]).ends(6, "not supported");
     sandbox.pigiron(&["-P", "gone.properties", "job.pig"]).ends(8, "gone.properties");
     sandbox.pigiron(&["-Dpigiron.threads=0", "job.pig"]).ends(8, "above zero");
     sandbox.pigiron(&["job.pig", "-p", "a=1"]).ends(0, "ignored: -p a=1");

@@ -155,3 +155,8 @@ fn aliases_and_history_list_what_came_before() {
     let listed = Sandbox::new().run("b = LOAD 'x';\na = LIMIT b 1;\naliases\nhistory").succeeds();
     assert_eq!(listed, "aliases: [a, b]\n1   b = LOAD 'x';\n2   a = LIMIT b 1;\n");
 }
+
+#[test]
+fn grunts_sql_is_refused_by_name() {
+    Sandbox::new().run("sql show tables;").ends(6, "`sql`, which needs HCatalog");
+}

@@ -60,6 +60,17 @@ impl Reader {
         self.preprocessor(host).read_definitions(written)
     }
 
+    /// Defines a parameter from a driver's variable, unless it is defined. The value is taken as it is, unless quoted.
+    pub fn bind_parameter(&mut self, name: &str, value: &str) -> Result<()> {
+        self.add_source(name, value).map(|written| self.parameters.suggest(name, written))
+    }
+
+    /// A reader with the same parameters, and no macros.
+    #[must_use]
+    pub fn for_another_script(&self) -> Self {
+        Self { sources: self.sources.clone(), parameters: self.parameters.clone(), ..Self::default() }
+    }
+
     /// Starts a script at the top level, or a shell's next input.
     ///
     /// As in Pig, a fault in a parameter fails here, before anything runs, while a syntax error comes from

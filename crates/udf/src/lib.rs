@@ -5,7 +5,11 @@
 //! Every child is a [`Process`], which cannot outlive this one.
 
 pub mod cache;
+pub mod driver;
+mod folder;
+mod formats;
 mod function;
+mod interrupt;
 pub mod jvm;
 mod pool;
 mod process;
@@ -16,6 +20,8 @@ pub mod stream;
 pub mod wire;
 mod worker;
 
+pub use interrupt::Owner;
+pub use formats::StreamFormat;
 pub use pool::{Lease, Pool, Prepared};
 pub use process::{Process, Stopper, ending};
 pub use registry::Registry;

@@ -1,5 +1,6 @@
 //! The CPython worker: which interpreter runs it, and its sources, which need no package.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use pigiron_data::{Failure, Result};
@@ -24,14 +25,25 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources![
     "pig_util.py",
     "start_worker.py",
+    "start_driver.py",
+    "org/apache/pig/scripting.py",
+    "pigiron_driver/__init__.py",
+    "pigiron_driver/link.py",
+    "pigiron_driver/main.py",
+    "pigiron_driver/scripts.py",
+    "pigiron_driver/stats.py",
+    "pigiron_driver/values.py",
     "pigiron_worker/__init__.py",
     "pigiron_worker/calls.py",
     "pigiron_worker/columns.py",
+    "pigiron_worker/loaders.py",
     "pigiron_worker/progress.py",
     "pigiron_worker/schemas.py",
     "pigiron_worker/scripts.py",
     "pigiron_worker/serve.py",
+    "pigiron_worker/storers.py",
     "pigiron_worker/values.py",
+    "pigiron_worker/vectors.py",
     "pigiron_worker/wire.py",
 ];
 
@@ -55,6 +67,11 @@ impl Setup {
     }
 }
 
+/// Where the sources are on disk.
+pub(crate) fn folder() -> Result<PathBuf> {
+    cache::files("python", SOURCES)
+}
+
 /// Whether files in a language of REGISTER's run on CPython.
 pub fn runs(language: &str, environment: &Environment) -> bool {
     match language {
@@ -73,7 +90,7 @@ impl Connector for Starter {
     fn connect(&self) -> Result<Connection> {
         let interpreter = &self.setup.interpreter;
         let mut command = Command::new(interpreter);
-        command.arg(cache::files("python", SOURCES)?.join("start_worker.py"));
+        command.arg(folder()?.join("start_worker.py"));
         command.env("PIGIRON_PROGRESS_MS", self.progress_millis.to_string());
         Connection::spawn(command).map_err(|cause| {
             Failure::new(format!("cannot start `{interpreter}`: {cause}; `{COMMAND_KEY}` names the Python to use"))

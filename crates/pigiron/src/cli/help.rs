@@ -13,6 +13,7 @@ pigiron runs Pig Latin scripts, straight on files.
 Usage: pigiron [OPTIONS] SCRIPT
        pigiron [OPTIONS] -e STATEMENTS
        pigiron [OPTIONS] < SCRIPT
+       pigiron [OPTIONS] DRIVER.py [ARGUMENTS]
 ";
 
 const STATUSES: &str = "\
@@ -34,6 +35,7 @@ Set a property with SET in a script, with -D or -P, or in pig.properties.
   pig.import.search.path        Folders in which IMPORT looks, separated by commas
   pig.load.default.statements   A script to run first, in place of ~/.pigbootup
   pig.optimizer.rules.disabled  As -t, separated by commas
+  pig.streaming.environment     Properties that STREAM commands get as variables, separated by commas
   pig.logfile                   As -l
   stop.on.failure               true is as -F
   opt.multiquery                false is as -M
@@ -42,6 +44,7 @@ Set a property with SET in a script, with -D or -P, or in pig.properties.
   pigiron.split.bytes           How much of a file one task reads
   pigiron.memory.bytes          What operators may hold before they spill
   pigiron.check.separator       false loads a file even if it plainly has another separator
+  pigiron.jython                cpython runs files that say USING jython on your Python 3
   pigiron.protobuf              true serialises every plan and reads it back, for testing
   pigiron.strict                true makes any lost value or record an error, as --strict does
 

@@ -1,5 +1,6 @@
 //! Does what the options ask: finds the script, sets up a session, and runs, checks or substitutes.
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Read, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,16 @@ use pigiron::{Console, Session, Settings, Status};
 use pigiron_syntax::{Diagnostic, DiagnosticKind, Span};
 
 use crate::log_file::LogFile;
-use crate::options::{self, Options, Script, Task};
+use crate::options::{Options, Script, Task};
 use crate::{Refusal, help, properties, say, wants_colour};
+
+/// The languages that Pig can be embedded in, with their engines, interpreters and extensions.
+const LANGUAGES: [(&str, &[&str]); 4] = [
+    ("Python", &["jython", "python", "py"]),
+    ("JavaScript", &["javascript", "js"]),
+    ("Groovy", &["groovy"]),
+    ("Ruby", &["jruby", "ruby", "rb"]),
+];
 
 /// A script's name and text.
 struct Text {
@@ -23,6 +32,10 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         (Task::Help, _) => return show(&help::usage()),
         (Task::HelpWithProperties, _) => return show(help::PROPERTIES),
         (Task::Version, _) => return show(help::VERSION),
+        (Task::FetchPig, _) => {
+            let folder = pigiron_udf::jvm::install().map_err(|cause| Refusal::new(Status::IoError, cause.message))?;
+            return show(&format!("{}\n", folder.display()));
+        }
         (Task::ShowCommand, _) => {
             let words: Vec<_> = env::args_os().map(|word| word.display().to_string()).collect();
             return show(&pigiron_storage::redacted(&(words.join(" ") + "\n")));
@@ -34,6 +47,7 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
     }
     let settings = properties::gather(&options)?;
     let script = read_script(&options.script, &settings)?;
+    let is_driver = is_driver(&options, &script)?;
     // Pig reads no start-up script for `-e`.
     let bootup = if matches!(options.script, Script::Text(_)) { None } else { read_bootup(&settings)? };
 
@@ -46,7 +60,7 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
     let no_folder = |cause| Refusal::new(Status::IoError, format!("cannot use the working folder: {cause}"));
     // The process is about to end, which frees the session faster than dropping it.
     let mut session = ManuallyDrop::new(Session::new(settings, console).map_err(no_folder)?);
-    if !options.leftovers.is_empty() {
+    if !options.leftovers.is_empty() && !is_driver {
         let message = format!("what follows the script's name is ignored: {}", options.leftovers.join(" "));
         let warning = Diagnostic::new(DiagnosticKind::Warning, Span::default(), message);
         session.report(&warning.hint("put options before the script"));
@@ -57,7 +71,10 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         return dry_run(&mut session, bootup.as_ref(), &script);
     }
     let act = if options.task == Task::Check { Session::check } else { Session::run };
-    for Text { name, text } in bootup.iter().chain([&script]) {
+    if is_driver && status == Status::Success {
+        status = session.drive(&script.name, &options.leftovers);
+    }
+    for Text { name, text } in bootup.iter().chain([&script]).filter(|_| !is_driver) {
         if status == Status::Success {
             status = act(&mut session, name, text);
         }
@@ -67,6 +84,29 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         say(&format!("{} syntax OK", script.name));
     }
     Ok(status)
+}
+
+/// Whether the script is in Python. Pig goes by the option, then by the first line, and then by the extension.
+fn is_driver(options: &Options, Text { name, text }: &Text) -> Result<bool, Refusal> {
+    let interpreter =
+        text.lines().next().filter(|line| line.starts_with("#!")).and_then(|line| line.rsplit('/').next());
+    let extension = Path::new(name).extension().and_then(OsStr::to_str);
+    let language = |sign: &str| LANGUAGES.iter().find(|(_, signs)| signs.contains(&sign.trim())).map(|it| it.0);
+    let language = match &options.engine {
+        Some(engine) => Some(language(engine).unwrap_or(engine)),
+        None => interpreter.into_iter().chain(extension).find_map(language),
+    };
+    match (language, &options.script, options.task) {
+        (None, ..) | (_, Script::StandardInput | Script::Text(_), _) => Ok(false),
+        (Some("Python"), _, Task::Run) => Ok(true),
+        (Some("Python"), ..) => {
+            Err(Refusal::new(Status::IllegalArguments, "`-check` and `-dryrun` cannot read a Python driver"))
+        }
+        (Some(other), ..) => {
+            let what = format!("Pig Latin embedded in {other}");
+            Err(Refusal(Status::ScriptError, Diagnostic::unsupported(Span::default(), what)))
+        }
+    }
 }
 
 fn show(text: &str) -> Result<Status, Refusal> {
@@ -107,11 +147,7 @@ fn read_script(script: &Script, settings: &Settings) -> Result<Text, Refusal> {
     match script {
         Script::Text(text) => Ok(Text { name: "-e".into(), text: text.clone() }),
         Script::File(path) => {
-            let script =
-                read(path.clone(), settings.read_text(path).map(String::into_bytes).map_err(io::Error::other))?;
-            let extension = Path::new(path).extension().unwrap_or_default();
-            let is_embedded = ["py", "js", "groovy"].iter().any(|language| extension == *language);
-            if is_embedded { Err(options::embedded()) } else { Ok(script) }
+            read(path.clone(), settings.read_text(path).map(String::into_bytes).map_err(io::Error::other))
         }
         Script::StandardInput => {
             if io::stdin().is_terminal() {

@@ -8,16 +8,13 @@ mod properties;
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{env, panic, process, thread};
+use std::{env, panic, process};
 
 use pigiron::Status;
 use pigiron_syntax::{Diagnostic, Sources, Span};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Plans are walked by recursion, and are as deep as a script is long. Only the pages in use cost anything.
-const STACK_BYTES: usize = 256 << 20;
 
 static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
 
@@ -37,11 +34,8 @@ fn main() {
             report(&bug.hint("please report this, with the script and the output of `pigiron -version`"));
         }
     }));
-    // A panic unwinds the worker, which removes its staging folders, and the process then ends here.
-    match thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
-        Ok(worker) => _ = worker.join(),
-        Err(cause) => report(&Diagnostic::invalid(Span::default(), format!("cannot start a thread: {cause}"))),
-    }
+    // A panic unwinds the work, which removes its staging folders, and the process then ends here.
+    _ = panic::catch_unwind(work);
     exit(Status::Other)
 }
 

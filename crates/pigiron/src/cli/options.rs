@@ -21,6 +21,8 @@ pub struct Options {
     /// In the order given.
     pub settings: Vec<Setting>,
     pub disabled_rewrites: Vec<String>,
+    /// The language of a script that is a driver.
+    pub engine: Option<String>,
     /// The words after the script's name.
     pub leftovers: Vec<String>,
 }
@@ -35,6 +37,7 @@ pub enum Task {
     HelpWithProperties,
     Version,
     ShowCommand,
+    FetchPig,
 }
 
 #[derive(Default)]
@@ -124,10 +127,11 @@ pub const FLAGS: &[Flag] = &[
         "With ERROR, FATAL or OFF, show no warnings",
         Effect::Other(|to, level| push(&mut to.settings, Setting::Property("debug", level.to_uppercase()))),
     ),
+    flag(["", "fetch-pig", ""], "Fetch Pig's jars with Maven, for Java and Jython code", Effect::Task(Task::FetchPig)),
     flag(["h", "help", ""], "Show this help; `-help properties` lists the properties", Effect::Task(Task::Help)),
     flag(["i", "version", ""], "Show the version", Effect::Task(Task::Version)),
     flag(["", "printCmdDebug", ""], "Show the command, and run nothing", Effect::Task(Task::ShowCommand)),
-    flag(["g", "embedded", "ENGINE"], "Not supported", Effect::Other(|_, _| Err(embedded()))),
+    flag(["g", "embedded", "ENGINE"], "With `jython`, run the script as a Python driver", Effect::Other(embed)),
     flag(["w", "warning", ""], "", Effect::Sets("aggregate.warning", "false")),
     flag(["v", "verbose", ""], "", Effect::Sets("verbose", "true")),
     flag(["b", "brief", ""], "", Effect::Sets("brief", "true")),
@@ -136,9 +140,9 @@ pub const FLAGS: &[Flag] = &[
     flag(["", "useHCatalog", ""], "", Effect::Ignored),
 ];
 
-pub fn embedded() -> Refusal {
-    let what = "Pig Latin embedded in Python, JavaScript or Groovy";
-    Refusal(Status::ScriptError, Diagnostic::unsupported(Span::default(), what))
+fn embed(options: &mut Options, engine: String) -> Result<(), Refusal> {
+    options.engine = Some(engine);
+    Ok(())
 }
 
 fn define(options: &mut Options, definition: String) -> Result<(), Refusal> {

@@ -88,10 +88,11 @@ impl<'s> Session<'s> {
                 })
         });
         waves.extend(dumps_apart.then(Vec::new));
-        for (position, wave) in waves.iter().enumerate() {
-            self.run_wave(&engine, wave, dump.take_if(|_| position + 1 == waves.len()))?;
-        }
-        Ok(())
+        let ran = (waves.iter().enumerate()).try_for_each(|(position, wave)| {
+            self.run_wave(&engine, wave, dump.take_if(|_| position + 1 == waves.len()))
+        });
+        self.registry.owner.interrupting(|| drop(engine));
+        ran
     }
 
     /// Nothing is committed until all is written, so that no LOAD sees a change.

@@ -103,7 +103,11 @@ impl Session<'_> {
         Err(self.command_failed(Diagnostic::invalid(span, format!("the shell command failed ({reason})"))))
     }
 
-    fn on_files<T>(&mut self, span: Span, act: impl FnOnce(&mut Files) -> Result<T, files::Error>) -> Result<T> {
+    pub(super) fn on_files<T>(
+        &mut self,
+        span: Span,
+        act: impl FnOnce(&mut Files) -> Result<T, files::Error>,
+    ) -> Result<T> {
         self.run_batch()?;
         let refusal = self.check_may_destroy(span, "removed, moved or replaced").err();
         let result = act(&mut Files {

@@ -10,10 +10,11 @@ pub(super) fn waves<'a>(batch: &'a [Pending], scope: &Scope, access: &Access) ->
     let sources: Vec<_> = batch.iter().map(|pending| scope.binder.dataflow().sources(pending.store.relation)).collect();
     // A LOAD sees what is stored above it. It waits for a STORE below it only if it has nothing to read otherwise.
     let waits_for = |source: &Source, writer: usize| {
-        !sources[writer].contains(&source)
-            && reach(source, &batch[writer].path).is_some()
-            && (scope.loads.follows(source, batch[writer].number)
-                || access.place(&source.base, &source.location).files().is_err())
+        batch[writer].makes(source)
+            || !sources[writer].contains(&source)
+                && reach(source, &batch[writer].path).is_some()
+                && (scope.loads.follows(source, batch[writer].number)
+                    || access.place(&source.base, &source.location).files().is_err())
     };
     let writers = |read: &Vec<&Source>| {
         (0..batch.len()).filter(|&writer| read.iter().any(|source| waits_for(source, writer))).collect()

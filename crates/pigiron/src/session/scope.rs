@@ -1,9 +1,11 @@
 //! The statements of one script: they go in as they are read, and come out as relations and pending STOREs.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use pigiron_bind::{Binder, Settings, Store};
+use pigiron_bind::{Binder, Job, Settings, Store};
 use pigiron_data::Field;
+use pigiron_plan::{RelationId, Source};
 use pigiron_storage::{Access, Storer, resolve};
 use pigiron_syntax::ast::{Statement, StatementKind};
 use pigiron_syntax::{Result, Span};
@@ -12,6 +14,7 @@ use super::catalog::{FileCatalog, Loads};
 use crate::status::storage_error;
 
 /// A STORE that waits for its batch.
+#[derive(Clone)]
 pub(super) struct Pending {
     pub store: Store,
     pub schema: Option<Vec<Field>>,
@@ -22,6 +25,11 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    /// Whether it is the STORE of a MAPREDUCE, and this is the LOAD.
+    pub fn makes(&self, source: &Source) -> bool {
+        self.store.job.as_ref().is_some_and(|job| *job.result == *source)
+    }
+
     /// Whether something is in the output's place, or may be.
     pub fn is_taken(&self, access: &Access) -> bool {
         !matches!(access.status(&self.path), Ok(None))
@@ -40,6 +48,10 @@ pub(super) struct Scope {
     pub binder: Binder,
     pub loads: Loads,
     pub pending: Vec<Pending>,
+    /// The STOREs of MAPREDUCE statements, each of which joins the first batch that needs it.
+    jobs: Vec<Pending>,
+    /// Where the jars of the jobs that have succeeded are named.
+    pub finished_jobs: HashSet<Span>,
     statements: Vec<Queued>,
     /// How many of the statements the binder has seen.
     bound: usize,
@@ -77,6 +89,7 @@ impl Scope {
         if meaning(&self.binder.settings) != meaning(&settings) {
             self.binder = Binder::default();
             self.pending.clear();
+            self.jobs.clear();
             self.bound = 0;
         }
         self.binder.settings = settings;
@@ -84,24 +97,33 @@ impl Scope {
             self.binder.settings.base.clone_from(folder);
             let catalog = &mut FileCatalog { loads: &mut self.loads, pending: &self.pending, number: *number, access };
             let stores = self.binder.bind(statement, catalog)?;
-            for store in stores.into_iter().filter(|_| self.bound >= self.past) {
-                self.pending.push(pending(store, *number, &self.binder)?);
+            for store in stores.into_iter().filter(|store| self.bound >= self.past || store.job.is_some()) {
+                let list = if store.job.is_some() { &mut self.jobs } else { &mut self.pending };
+                list.push(pending(store, *number, &self.binder)?);
             }
             self.bound += 1;
         }
         Ok(())
     }
 
-    /// The STOREs that have been bound since the last batch.
-    pub fn take_batch(&mut self) -> Vec<Pending> {
+    /// The STOREs that have been bound since the last batch, and the jobs that they or the `dumped` relation need.
+    pub fn take_batch(&mut self, dumped: Option<RelationId>) -> Vec<Pending> {
         self.past = self.bound;
-        std::mem::take(&mut self.pending)
+        let mut batch = std::mem::take(&mut self.pending);
+        let is_finished = |job: &Job| self.finished_jobs.contains(&job.jar.span);
+        for job in self.jobs.iter().rev().filter(|pending| !pending.store.job.as_ref().is_some_and(is_finished)) {
+            let wanted = batch.iter().map(|pending| pending.store.relation).chain(dumped);
+            if wanted.flat_map(|relation| self.binder.dataflow().sources(relation)).any(|source| job.makes(source)) {
+                batch.insert(batch.partition_point(|pending| pending.number < job.number), job.clone());
+            }
+        }
+        batch
     }
 
     /// Forgets the pending STOREs, and any statement that has failed to bind or follows one.
     pub fn abandon_batch(&mut self) {
         self.statements.truncate(self.bound);
-        self.take_batch();
+        self.take_batch(None);
     }
 }
 

@@ -35,6 +35,8 @@ pub struct PartSpec {
 pub struct WrittenPart {
     /// The file's name in the staging folder.
     pub name: String,
+    /// Set by whoever gives the rows to the writer.
+    pub rows: u64,
     /// Not counting the header.
     pub bytes: u64,
     /// The offset from the header's end after each appended chunk: where the file can be cut.

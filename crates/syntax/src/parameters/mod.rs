@@ -47,6 +47,14 @@ impl Parameters {
         }
     }
 
+    /// Defines `name`, unless it is defined, as the text itself or what is inside its quotes.
+    pub fn suggest(&mut self, name: &str, Written { text, span }: Written) {
+        if self.get(name).is_none() {
+            let is_quoted = !text.starts_with('`') && scan::quoted(text) == Some(text.len());
+            self.define(name, &if is_quoted { unquote(text) } else { text.to_owned() }, span);
+        }
+    }
+
     fn get(&self, name: &str) -> Option<&Parameter> {
         self.scopes.iter().rev().find_map(|scope| scope.get(name))
     }

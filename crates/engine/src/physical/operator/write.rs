@@ -1,6 +1,7 @@
 //! Writes each partition to an attempt file of its own, and gives the file's description for the driver to commit.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::{BinaryArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
@@ -49,11 +50,14 @@ impl Write {
                 on_a_worker(text).await?
             }
         };
+        let count = AtomicU64::new(0);
+        let input = input.inspect_ok(|rows| _ = count.fetch_add(rows.num_rows() as u64, Ordering::Relaxed));
         let mut chunks = std::pin::pin!(input.map_ok(format).try_buffered(lanes));
         while let Some(chunk) = chunks.try_next().await? {
             file.append(chunk).map_err(failed)?;
         }
-        let part = postcard::to_stdvec(&file.finish().map_err(failed)?).map_err(external)?;
+        let part = WrittenPart { rows: count.load(Ordering::Relaxed), ..file.finish().map_err(failed)? };
+        let part = postcard::to_stdvec(&part).map_err(external)?;
         Ok(batch(&schema(), vec![Arc::new(BinaryArray::from_iter_values([part]))], 1)?)
     }
 }
