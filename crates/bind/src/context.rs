@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use pigiron_data::{Type, Value};
-use pigiron_plan::{Column, Expr, Kind, Op, Origin, PartFiles, Plan};
+use pigiron_plan::{Aggregate, Column, Expr, Kind, Op, Origin, PartFiles, Plan, Reducer};
 use pigiron_syntax::{Diagnostic, Result, Span};
 
 use crate::Binder;
@@ -105,6 +105,20 @@ impl<'a> Context<'a> {
         let outputs: Vec<_> = fields.into_iter().map(|field| self.computed(field)).collect();
         let row = Row::of_columns(outputs.iter().map(|(column, _)| column.clone()).collect(), is_known);
         Rows { plan: input.then(Op::Project(outputs)), row, part_files: PartFiles::default() }
+    }
+
+    /// What `body` makes of a value that it uses more than once. A volatile one is still computed once for each row,
+    /// as the only item of a nested plan.
+    pub fn once(&self, value: Expr, body: impl FnOnce(Expr) -> Result<Expr>) -> Result<Expr> {
+        if !value.is_volatile() {
+            return body(value);
+        }
+        let holder = Type::tuple_of([value.ty.clone()]);
+        let (row, picks) = Row::unpack("", &holder);
+        let list = Expr::tuple(vec![Expr::tuple(vec![value])]);
+        let bag = self.cast(list, &Type::open_tuple(holder), self.origin.span);
+        let items = Plan::new(Op::Items { bag, picks, keeps_null: true }, Vec::new(), self.origin.clone());
+        Ok(Expr::reduce(items, Aggregate::new(Reducer::First, body((&row.columns[0]).into())?)))
     }
 
     /// A second use of an expression.

@@ -132,12 +132,18 @@ impl Scope<'_> {
         if let [position] = positions[..] {
             return Ok(self.context.field(whole, position));
         }
-        let field = |position| Ok(self.context.field(self.context.copy(&whole, span)?, position));
-        let fields = positions.into_iter().map(field).collect::<Result<_>>()?;
-        Ok(match ty {
-            Type::Tuple(_) => one_or_tuple(&owner, fields),
-            _ => self.context.untyped(tuple(fields)).into(),
-        })
+        let mut name = None;
+        let expr = self.context.once(whole, |whole| {
+            let field = |position| Ok(self.context.field(self.context.copy(&whole, span)?, position));
+            let fields = positions.into_iter().map(field).collect::<Result<_>>()?;
+            let picked = match ty {
+                Type::Tuple(_) => one_or_tuple(&owner, fields),
+                _ => self.context.untyped(tuple(fields)).into(),
+            };
+            name = picked.name;
+            Ok(picked.expr)
+        })?;
+        Ok(Named { name, expr })
     }
 
     /// The bag of some fields of each tuple of a bag.

@@ -62,15 +62,19 @@ impl Scope<'_> {
             Body::Tuple => Expr::new(Kind::Tuple, arguments.map(cast).collect(), ty),
             Body::Reduction { parts, finish } => {
                 let ((bag, at), _) = arguments.next().ok_or_else(|| Diagnostic::bug(span, "a reduction has no bag"))?;
-                let part = |(reducer, ty): &(Reducer, Type)| self.reduce(&bag, *reducer, ty, at);
-                let mut parts: Vec<_> = parts.iter().map(part).collect::<Result<_>>()?;
-                match finish {
-                    Finish::Identity => self.context.cast(parts.remove(0), &ty, span),
-                    Finish::IsZero => {
-                        Expr::test(Kind::Compare(Comparison::Equal), vec![parts.remove(0), Expr::long(0)])
-                    }
-                    Finish::Kernel(_) => Expr::new(Kind::Call(call.clone()), parts, ty).at(span),
-                }
+                let reduced = |expr: Expr| {
+                    let bag = Named { name: bag.name, expr };
+                    let part = |(reducer, ty): &(Reducer, Type)| self.reduce(&bag, *reducer, ty, at);
+                    let mut parts: Vec<_> = parts.iter().map(part).collect::<Result<_>>()?;
+                    Ok(match finish {
+                        Finish::Identity => self.context.cast(parts.remove(0), &ty, span),
+                        Finish::IsZero => {
+                            Expr::test(Kind::Compare(Comparison::Equal), vec![parts.remove(0), Expr::long(0)])
+                        }
+                        Finish::Kernel(_) => Expr::new(Kind::Call(call.clone()), parts, ty).at(span),
+                    })
+                };
+                if parts.len() > 1 { self.context.once(bag.expr, reduced)? } else { reduced(bag.expr)? }
             }
         };
         Ok(Named { name: binding.output.name.clone(), expr })

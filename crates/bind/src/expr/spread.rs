@@ -33,9 +33,18 @@ impl Scope<'_> {
 
     /// A choice among the calls with each number of arguments that the function takes. Any other number stops the job.
     fn by_width(&self, function: &FuncSpec, mut items: Vec<Item>, span: Span) -> Result<Named> {
-        let context = self.context;
         let known = items.iter().take_while(|item| matches!(item, Item::One(_))).count();
-        let rest = context.open_tuple(items.split_off(known));
+        let (rest, mut name) = (self.context.open_tuple(items.split_off(known)), None);
+        let expr = self.context.once(rest, |rest| {
+            let choice = self.choose_by_width(function, items, rest, span)?;
+            name = choice.name;
+            Ok(choice.expr)
+        })?;
+        Ok(Named { name, expr })
+    }
+
+    fn choose_by_width(&self, function: &FuncSpec, items: Vec<Item>, rest: Expr, span: Span) -> Result<Named> {
+        let context = self.context;
         let mut arguments: Vec<_> = items.into_iter().map(|item| (item.into_named(), span)).collect();
         let (mut calls, mut refusal) = (Vec::new(), None);
         for width in 0..=WIDTH {

@@ -14,7 +14,8 @@ use crate::row::{Item, Named, Row, Rows, tuple};
 /// How many times a row can be repeated.
 const CHOICES: usize = 1 << 16;
 
-pub(super) fn cube(context: &Context<'_>, Rows { plan, row, .. }: Rows, clauses: &[ast::CubeClause]) -> Result<Rows> {
+pub(super) fn cube(context: &Context<'_>, rows: Rows, clauses: &[ast::CubeClause]) -> Result<Rows> {
+    let Rows { mut plan, row, .. } = rows;
     let scope = Scope::new(context, &row);
     let Some(mut others) = Item::all_known(&row.items()) else {
         return Err(Diagnostic::invalid(
@@ -33,14 +34,16 @@ pub(super) fn cube(context: &Context<'_>, Rows { plan, row, .. }: Rows, clauses:
     others.retain(|other| {
         !written.iter().any(|(key, _)| key.expr == other.expr || key.name.is_some() && key.name == other.name)
     });
-    let Keys { parts, mut sides } = Keys::unify(context, vec![(written, context.origin.span)])?;
+    let mut keys = Keys::unify(context, vec![(written, context.origin.span)])?;
+    keys.compute_volatile([&mut plan]);
+    let Keys { parts, mut sides } = keys;
 
     let choice = Type::tuple_of(vec![Type::Boolean; parts.len()]);
     let (kept, picks) = Row::unpack("", &choice);
     let list = Expr::literal(Value::Bag(choices.into_iter().map(Value::Tuple).collect()), Type::bag(choice));
     let list = context.computed(list.into());
     let flatten = Op::Flatten { list: Expr::from(&list.0), picks };
-    let passed = row.columns.iter().map(|column| (column.clone(), column.into()));
+    let passed = plan.columns().into_iter().map(|column| column.passed());
     let plan = plan.then(Op::Project(passed.chain([list]).collect())).then(flatten);
 
     let (mut dimensions, mut missing) = (Vec::new(), Vec::new());

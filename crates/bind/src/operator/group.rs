@@ -19,7 +19,7 @@ pub(super) struct Member {
     pub presence: Presence,
 }
 
-pub(super) fn group(context: &Context<'_>, inputs: Vec<Input>, sides: &[ast::GroupInput]) -> Result<Rows> {
+pub(super) fn group(context: &Context<'_>, mut inputs: Vec<Input>, sides: &[ast::GroupInput]) -> Result<Rows> {
     check_distinct_inputs("COGROUP", &inputs)?;
     let written = |(input, side): (&Input, &ast::GroupInput)| -> Result<Written> {
         let all = || Expr::literal(Value::CharArray("all".to_owned()), Type::CharArray).into();
@@ -29,7 +29,8 @@ pub(super) fn group(context: &Context<'_>, inputs: Vec<Input>, sides: &[ast::Gro
         };
         Ok((keys, side.span))
     };
-    let keys = Keys::unify(context, inputs.iter().zip(sides).map(written).collect::<Result<_>>()?)?;
+    let mut keys = Keys::unify(context, inputs.iter().zip(sides).map(written).collect::<Result<_>>()?)?;
+    keys.compute_volatile(inputs.iter_mut().map(|input| &mut input.rows.plan));
 
     // Where inputs meet, a tuple is grouped by its fields and by whether it is null itself.
     let fields = keys.tuple_fields().filter(|_| inputs.len() > 1);

@@ -11,7 +11,7 @@ use crate::row::Rows;
 
 pub(super) fn join(
     context: &Context<'_>,
-    inputs: Vec<Input>,
+    mut inputs: Vec<Input>,
     sides: &[ast::JoinInput],
     kind: ast::JoinKind,
 ) -> Result<Rows> {
@@ -30,7 +30,8 @@ pub(super) fn join(
     let written = |(input, side): (&Input, &ast::JoinInput)| {
         Ok((Scope::new(context, &input.rows.row).keys(&side.keys)?, side.span))
     };
-    let keys = Keys::unify(context, inputs.iter().zip(sides).map(written).collect::<Result<_>>()?)?;
+    let mut keys = Keys::unify(context, inputs.iter().zip(sides).map(written).collect::<Result<_>>()?)?;
+    keys.compute_volatile(inputs.iter_mut().map(|input| &mut input.rows.plan));
     Ok(chain(context, inputs, kind, &keys.expanded(context)))
 }
 

@@ -1,7 +1,7 @@
 //! The keys of GROUP and JOIN: each input's keys as written in, keys of the same types for all inputs out.
 
 use pigiron_data::{Field, Type};
-use pigiron_plan::Expr;
+use pigiron_plan::{Column, Expr, Plan};
 use pigiron_syntax::{Diagnostic, Result, Span};
 
 use crate::context::Context;
@@ -36,6 +36,17 @@ impl Keys {
         let cast = |((key, span), part): ((Named, Span), &Field)| context.cast(key.expr, &part.ty, span);
         let sides = inputs.into_iter().map(|(keys, _)| keys.into_iter().zip(&parts).map(cast).collect()).collect();
         Ok(Self { parts, sides })
+    }
+
+    /// Has each input compute its volatile keys, as a key may be used more than once.
+    pub fn compute_volatile<'a>(&mut self, inputs: impl IntoIterator<Item = &'a mut Plan>) {
+        for (keys, input) in self.sides.iter_mut().zip(inputs) {
+            let computed = keys.iter_mut().filter(|key| key.is_volatile()).map(|key| {
+                let column = Column::new(None, key.ty.clone());
+                (column.clone(), std::mem::replace(key, (&column).into()))
+            });
+            *input = input.take().extend(computed.collect());
+        }
     }
 
     /// The fields of the key, if it is one tuple. A null in it matches nothing, as in a key written `(a, b)`.

@@ -76,7 +76,8 @@ impl Run<'_> {
         if !kind.keeps_unmatched()[1 - built] {
             *probe = self.filtered_by(probe.take(), &keys, &mut side)?;
         }
-        *probe = self.prepare_joins(probe.take(), &needed)?;
+        let prepared = self.prepare_joins(probe.take(), &needed)?;
+        *probe = self.called_in_any_case(prepared, side.rows == 0, &needed)?;
         *build = side.plan;
         Ok(plan)
     }
@@ -89,6 +90,8 @@ impl Run<'_> {
             let is_last = waiting.is_empty();
             let input = if is_last { input } else { self.without_null_keys(input, &graph) };
             let mut joined = self.prepare_joins(input, &(wanted | &graph.reads()))?;
+            let has_empty_side = sides.iter().any(|side| side.rows == 0);
+            joined = self.called_in_any_case(joined, has_empty_side, &(wanted | &graph.reads()))?;
             // Sides that cannot multiply its rows are joined on the way, so that their filters reach further.
             while let Some(side) = self.next_side(&joined, &mut sides, &graph, is_last)? {
                 let join = Op::Join { kind: JoinKind::Inner, keys: graph.keys_between(&joined.ids(), &side.columns) };
@@ -142,15 +145,20 @@ impl Run<'_> {
 
     /// Each pair has a key of `plan`, then a key of the side.
     fn filtered_by(&self, plan: Plan, keys: &[(Expr, Expr)], side: &mut Side) -> Result<Plan> {
-        if keys.is_empty() || !self.engine.rewriter.allows(&FILTER_BY_JOIN_KEYS) {
+        if keys.is_empty() || plan.calls_user() || !self.engine.rewriter.allows(&FILTER_BY_JOIN_KEYS) {
             return Ok(plan);
         }
         self.engine.rewriter.note(&FILTER_BY_JOIN_KEYS);
         Ok(self.engine.rewriter.refine(plan.filter(self.key_tests(keys, side)?)))
     }
 
+    /// A join with an empty side does not read its other one, where Pig would call the user's functions.
+    fn called_in_any_case(&mut self, plan: Plan, has_empty_side: bool, wanted: &FieldSet) -> Result<Plan> {
+        Ok(if has_empty_side && plan.calls_user() { self.keep_side(plan, wanted)?.plan } else { plan })
+    }
+
     fn without_null_keys(&self, plan: Plan, graph: &JoinGraph) -> Plan {
-        if matches!(plan.op, Op::Use { .. }) || !self.engine.rewriter.allows(&DROP_NULL_KEYS) {
+        if matches!(plan.op, Op::Use { .. }) || plan.calls_user() || !self.engine.rewriter.allows(&DROP_NULL_KEYS) {
             return plan;
         }
         self.engine.rewriter.note(&DROP_NULL_KEYS);

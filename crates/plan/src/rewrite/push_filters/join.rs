@@ -16,8 +16,9 @@ pub(super) fn offer(
     let mut is_done = false;
     for side in [0, 1].into_iter().filter(|&side| !kind.pads()[side]) {
         is_done |= condition.reads().is_subset(&sides[side]);
-        let Some(implied) = implied_for(condition, &sides[side]) else { continue };
-        if !kind.keeps_unmatched()[1 - side] {
+        let implied = implied_for(condition, &sides[side]).filter(|_| is_done || !inputs[side].calls_user());
+        let Some(implied) = implied else { continue };
+        if !kind.keeps_unmatched()[1 - side] && !inputs[1 - side].calls_user() {
             below[1 - side].extend(across_keys(&implied, keys, side));
         }
         below[side].push(implied);
