@@ -19,6 +19,7 @@ use std::collections::HashSet;
 
 use pigiron_data::{Failure, Field, Value};
 
+pub use self::foreign::batches::{from_arrow, to_arrow};
 pub use self::guard::is_panic_caught;
 use crate::{Error, InputFile, Place, Result, Rows};
 

@@ -44,6 +44,12 @@ def vectorized(function):
     return _marking("vectorized", True)(function)
 
 
+def wholeFile(function):
+    # type: (F) -> F
+    """Has a loader or a storer called once for each file, with that file open, and not for each line."""
+    return _marking("wholeFile", True)(function)
+
+
 class udf_logging:
     """Sets how much the `logging` module prints."""
 

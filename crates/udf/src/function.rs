@@ -1,5 +1,7 @@
 //! A function that runs in a worker: a call site in, a binding whose kernel sends it each batch out.
 
+mod vectorized;
+
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -7,7 +9,7 @@ use pigiron_data::{Failure, Field, Result, Type, Value, Zone};
 use pigiron_functions::{Batch, Binding, Body, CallSite, Kernel};
 
 use crate::wire::schema;
-use crate::{Column, Message, Pool, Prepared, Target};
+use crate::{Column, Message, Pool, Prepared, Target, jvm};
 
 pub(crate) fn bind(site: &CallSite) -> Result<Binding, String> {
     bound(site).map_err(|failure| failure.message)
@@ -19,27 +21,42 @@ fn bound(site: &CallSite) -> Result<Binding> {
     let arguments: Vec<_> = site.arguments.iter().map(|argument| schema::to_value(&argument.field)).collect();
     let request = (target.request("bind").with("constructor", site.constructor.clone()).with("arguments", arguments))
         .with("name", site.name.as_str());
-    let prepared = Prepared::new(Pool::of(&target.runtime), request);
+    let pool = Pool::of(&target.runtime);
+    let mut prepared = Prepared::new(Arc::clone(&pool), request.clone());
     let reply = prepared.lease()?.1.clone();
+    if let Some(runtime) = jvm::with_files(&target.runtime, &reply) {
+        prepared = Prepared::new(pool.offshoot(&runtime), request);
+    }
 
     let (parameters, output) = (parameters(site, &reply)?, output(&reply)?);
-    let kernel = WorkerKernel {
+    let is_vectorized = reply.flag("arrow");
+    if is_vectorized {
+        vectorized::check(&parameters)?;
+    }
+    let kernel = Arc::new(WorkerKernel {
         name: site.name.clone(),
         prepared,
         parameters: parameters.clone(),
         output: output.ty.clone(),
         zone: site.zone,
         decimal_floats: reply.flag("decimal_floats"),
-    };
-    let binding = Binding::new(parameters, output.ty.clone(), Body::Kernel(Arc::new(kernel))).fallible();
-    Ok(Binding { output, is_volatile: !reply.flag("deterministic"), ..binding })
+        is_vectorized,
+    });
+    let fold = jvm::fold(&kernel, site, &reply);
+    let binding = Binding::new(parameters, output.ty.clone(), Body::Kernel(kernel)).fallible();
+    Ok(Binding { output, fold, is_volatile: !reply.flag("deterministic"), ..binding })
 }
 
 /// The types that the worker asks for, or else those of the arguments.
 fn parameters(site: &CallSite, reply: &Message) -> Result<Vec<Type>> {
     let asked = reply.items("parameters");
     let parameter = |(position, given): (usize, &Type)| {
-        let ty = asked.get(position).map(schema::from_value).transpose()?.map(|field| field.ty);
+        let ty = asked
+            .get(position)
+            .filter(|field| !field.is_null())
+            .map(schema::from_value)
+            .transpose()?
+            .map(|field| field.ty);
         Ok(ty.filter(|ty| *ty != Type::Any).unwrap_or_else(|| given.clone()))
     };
     site.arguments.iter().map(|argument| &argument.field.ty).enumerate().map(parameter).collect()
@@ -58,13 +75,14 @@ fn output(reply: &Message) -> Result<Field> {
     Ok(<[Field; 1]>::try_from(fields).map_or_else(|fields| Field::unnamed(Type::tuple(fields)), |[only]| only))
 }
 
-struct WorkerKernel {
+pub(crate) struct WorkerKernel {
     name: String,
-    prepared: Prepared,
-    parameters: Vec<Type>,
-    output: Type,
-    zone: Zone,
+    pub prepared: Prepared,
+    pub parameters: Vec<Type>,
+    pub output: Type,
+    pub zone: Zone,
     decimal_floats: bool,
+    is_vectorized: bool,
 }
 
 impl Kernel for WorkerKernel {
@@ -72,22 +90,37 @@ impl Kernel for WorkerKernel {
         if batch.rows == 0 {
             return Ok(pigiron_data::layout::nulls(&self.output, 0));
         }
-        let named = |failure: Failure| Failure { message: format!("`{}` failed: {failure}", self.name), ..failure };
-        self.call(batch).map_err(named)
+        self.call(batch).map_err(|failure| self.named(failure))
     }
 }
 
 impl WorkerKernel {
+    pub fn named(&self, failure: Failure) -> Failure {
+        Failure { message: format!("`{}` failed: {failure}", self.name), ..failure }
+    }
+
     fn call(&self, batch: &mut Batch<'_>) -> Result<ArrayRef> {
-        let columns = self.parameters.iter().zip(batch.args);
-        let columns = columns.map(|(ty, values)| Column { ty: ty.clone(), values: values.clone() }).collect();
-        let mut request = Message::new("call").with("id", self.prepared.id()).with_columns(batch.rows, columns);
-        request.decimal_floats = self.decimal_floats;
+        let request = self.request(batch)?;
         let reply = self.prepared.lease()?.0.ask(&request)?;
         if reply.rows != batch.rows {
             return Err(Failure::new(format!("it gave {} results for {} rows", reply.rows, batch.rows)));
         }
         batch.warnings.extend(reply.warnings());
-        reply.column(0, &self.output, self.zone)
+        match reply.get("arrow") {
+            Value::ByteArray(stream) => vectorized::result(stream, &self.output, self.zone),
+            _ => reply.column(0, &self.output, self.zone),
+        }
+    }
+
+    fn request(&self, batch: &Batch<'_>) -> Result<Message> {
+        let output = schema::to_value(&Field::unnamed(self.output.clone()));
+        let mut request = Message::new("call").with("id", self.prepared.id()).with("output", output);
+        if self.is_vectorized {
+            return Ok(request.with("arrow", vectorized::arguments(&self.parameters, batch.args, batch.rows)?));
+        }
+        request.decimal_floats = self.decimal_floats;
+        let columns = self.parameters.iter().zip(batch.args);
+        let columns = columns.map(|(ty, values)| Column { ty: ty.clone(), values: values.clone() }).collect();
+        Ok(request.with_columns(batch.rows, columns))
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use pigiron_data::{Failure, Result, Value};
 use pigiron_functions::{Directory, Home};
 
-use crate::{Environment, Item, Kind, Pool, Runtime, Script, Target, jvm, python};
+use crate::{Environment, Item, Kind, Owner, Pool, Runtime, Script, Target, jvm, python};
 
 /// The classes that can stand for a language after USING.
 const ENGINES: [(&str, &str); 5] = [
@@ -24,6 +24,7 @@ const ENGINES: [(&str, &str); 5] = [
 /// A clone has the same workers.
 #[derive(Clone, Default)]
 pub struct Registry {
+    pub owner: Owner,
     names: BTreeMap<String, Entry>,
     jars: Vec<PathBuf>,
     /// Held so that workers last from one statement to the next.

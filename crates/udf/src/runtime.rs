@@ -9,7 +9,7 @@ use pigiron_functions::Home;
 use pigiron_storage::Access;
 use serde::{Deserialize, Serialize};
 
-use crate::{Connector, Message, function, jvm, python};
+use crate::{Connector, Message, Owner, function, jvm, python};
 
 /// Hadoop's limit on the time that a task may go without progress, and its default.
 pub(crate) const TIMEOUT_KEY: &str = "mapreduce.task.timeout";
@@ -23,6 +23,7 @@ pub struct Environment {
     /// The session's working folder, which may be remote.
     pub folder: String,
     pub access: Access,
+    pub owner: Owner,
 }
 
 impl Environment {
@@ -36,6 +37,7 @@ pub struct Runtime {
     pub kind: Kind,
     /// How long a worker may go without progress.
     pub timeout: Option<Duration>,
+    pub owner: Owner,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +53,7 @@ impl Runtime {
             Some(text) => (text.parse())
                 .map_err(|_| Failure::new(format!("`{TIMEOUT_KEY}` must be a number of milliseconds, not `{text}`")))?,
         };
-        Ok(Self { kind, timeout: (millis > 0).then(|| Duration::from_millis(millis)) })
+        Ok(Self { kind, timeout: (millis > 0).then(|| Duration::from_millis(millis)), owner: environment.owner })
     }
 
     /// How often a busy worker reports its progress.

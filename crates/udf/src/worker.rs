@@ -17,12 +17,14 @@ use pigiron_data::{Failure, Result};
 
 use crate::folder::Folder;
 use crate::runtime::TIMEOUT_KEY;
-use crate::{Message, Process, Runtime, ending};
+use crate::{Message, Owner, Process, Runtime, ending};
 
 /// How often a wait for a worker is broken off to see that it lives.
 const TICK: Duration = Duration::from_millis(100);
 /// How long a worker has to exit by itself.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long a worker has to finish a request whose job is over.
+const OVERTIME: Duration = Duration::from_secs(1);
 
 /// Starts the workers of one runtime.
 pub trait Connector: Send + Sync {
@@ -62,7 +64,13 @@ impl Worker {
         let (name, socket) = (runtime.worker_name(), &connection.socket);
         let ticking = socket.set_read_timeout(Some(TICK)).and_then(|()| socket.set_write_timeout(Some(TICK)));
         ticking.map_err(|cause| Failure::new(format!("cannot talk to {name}: {cause}")))?;
-        let link = Link { connection, timeout: runtime.timeout, waited: Duration::ZERO };
+        let link = Link {
+            connection,
+            owner: runtime.owner,
+            timeout: runtime.timeout,
+            waited: Duration::ZERO,
+            overstayed: Duration::ZERO,
+        };
         Ok(Self { link, name, buffer: Vec::new(), unanswered: 0, is_broken: false, prepared: HashSet::new() })
     }
 
@@ -132,6 +140,7 @@ impl Worker {
         let (name, mut process) = (self.name, self.link.connection.process.lock());
         let message = match cause.kind() {
             ErrorKind::InvalidData => format!("{name} sent something that is not an answer: {cause}"),
+            ErrorKind::ConnectionAborted => format!("{name} was stopped, as its job is over"),
             ErrorKind::TimedOut => format!(
                 "{name} made no progress for {:?}, and was stopped; `{TIMEOUT_KEY}` sets this limit, in milliseconds",
                 self.link.timeout.unwrap_or_default()
@@ -149,9 +158,12 @@ impl Worker {
 /// A socket whose reads and writes give up once the worker has ended or has been silent for too long.
 struct Link {
     connection: Connection,
+    owner: Owner,
     timeout: Option<Duration>,
     /// Counted in ticks and not by the clock, so that the time for which pigiron is suspended does not count.
     waited: Duration,
+    /// For how long its owner has been interrupting it.
+    overstayed: Duration,
 }
 
 impl Link {
@@ -161,6 +173,10 @@ impl Link {
             match attempt(&self.connection.socket) {
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => self.waited += TICK,
                 result => return result,
+            }
+            self.overstayed = if self.owner.is_interrupted() { self.overstayed + TICK } else { Duration::ZERO };
+            if self.overstayed >= OVERTIME {
+                return Err(ErrorKind::ConnectionAborted.into());
             }
             // A child of the worker can keep the socket open after the worker has gone.
             if has_ended {

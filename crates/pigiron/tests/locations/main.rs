@@ -72,6 +72,7 @@ impl Client {
         // Several splits, requests and blocks.
         self.write("numbers.txt", &(1..=400_000).map(|number| format!("{number}\n")).collect::<String>());
         self.write("library.jar", "");
+        self.write("udfs.py", "@outputSchema('b:boolean')\ndef is_first(day):\n    return day < '2024-01-02'");
         let body = "$out = FOREACH (GROUP $rows BY user) GENERATE group AS user, SUM($rows.seconds) AS total;";
         self.write("macros.pig", &format!("DEFINE total_by_user(rows) RETURNS out {{ {body} }};"));
         self.write("tour.pig", include_str!("tour.pig"));
@@ -145,6 +146,17 @@ def write(row): return '%s has %d' % row";
          STORE a INTO 's3://bucket/python' USING my.write(); cat s3://bucket/python;",
     );
     assert_eq!(printed, "s3://bucket/flaky/part-m-00000 has 17\n");
+
+    // A class that is found in a remote jar gets as far as needing Pig's.
+    client.write("example/Remote.class", "");
+    assert!(
+        Command::new("jar").args(["cf", "my.jar", "example"]).current_dir(&client.folder).status().unwrap().success()
+    );
+    client.run("cp my.jar s3://bucket/lib/my.jar; rm my.jar;");
+    let call =
+        |class: &str| format!("REGISTER 's3://bucket/lib/*.jar'; a = LOAD 'x'; b = FOREACH a GENERATE {class}($0);");
+    assert!(client.fail(&call("example.Remote")).contains("needs Apache Pig's jars"));
+    assert!(client.fail(&call("example.Other")).contains("there is no function"));
 
     // What a run that dies in its commit leaves.
     client.run("cp visits.tsv s3://bucket/cut/out/part-m-00000; fs -touchz s3://bucket/cut/out/_pigiron_committing;");

@@ -1,7 +1,8 @@
 -- Runs unchanged on every file system. $root is a folder that does not exist yet.
 fs -mkdir -p $root/in;
-fs -put visits.tsv numbers.txt macros.pig library.jar $root/in;
+fs -put visits.tsv numbers.txt macros.pig library.jar udfs.py $root/in;
 REGISTER '$root/in/library.jar';
+REGISTER '$root/in/udfs.py' USING python AS my;
 IMPORT '$root/in/macros.pig';
 
 visits = LOAD '$root/in/vis*.tsv' AS (user:chararray, seconds:int);
@@ -14,7 +15,7 @@ STORE ordered INTO '$root/days/day=2024-01-02';
 cat $root/days/day=2024-01-02;
 
 days = LOAD '$root/days' AS (user, total:long, day:chararray);
-first_day = FILTER days BY day < '2024-01-02';
+first_day = FILTER days BY day < '2024-01-02' AND my.is_first(day);
 DUMP first_day;
 
 numbers = LOAD '$root/in/numbers.txt' AS (number:long);

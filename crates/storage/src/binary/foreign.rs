@@ -1,6 +1,7 @@
 //! Between Arrow's many types and Pig's few: the type that a column of a file has to a script, and its values in
 //! Pig's layout. [`export`] goes the other way.
 
+pub(super) mod batches;
 mod dates;
 mod decimals;
 pub(super) mod export;

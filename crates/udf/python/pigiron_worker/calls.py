@@ -1,4 +1,4 @@
-"""Calls of the user's functions: a call site in and its schema out, and then batches of arguments in and results out."""
+"""Calls of the user's functions: a call site in and its schema out, then batches of arguments in and results out."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def bind(request: Message) -> Message:
     function = scripts.function(header)
     if header["constructor"]:
         raise TypeError("DEFINE cannot give arguments to a Python function")
-    _check_arity(function, len(header["arguments"]))
+    check_arity(function, len(header["arguments"]))
     _bound[header["id"]] = function
     is_vectorized = getattr(function, "vectorized", False) is True
     if is_vectorized:
@@ -31,7 +31,7 @@ def bind(request: Message) -> Message:
     return Message({**_output(header), "arrow": is_vectorized, "decimal_floats": decimal_floats})
 
 
-def _check_arity(function: Callable[..., Any], count: int) -> None:
+def check_arity(function: Callable[..., Any], count: int) -> None:
     try:
         signature = inspect.signature(function, follow_wrapped=False)
     except ValueError:

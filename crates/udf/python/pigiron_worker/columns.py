@@ -169,7 +169,7 @@ def _encode_values(column: Sequence[Any], kind: int, field: Field) -> bytes:
         return bytes(column)
     if kind == TUPLE:
         _require(column, tuple)
-        fields = field.schema or []
+        fields: list[Field] = field.schema or []
         if not set(map(len, column)) <= {len(fields)}:
             raise ValueError("a tuple has another width")
         parts = zip(*column) if column else [()] * len(fields)

@@ -23,7 +23,7 @@ class Script:
     def __init__(self, path: str, source: bytes) -> None:
         # Tracebacks quote the text that runs, which may be remote, or may have changed on disk since.
         linecache.cache[path] = (len(source), None, source.decode(errors="replace").splitlines(keepends=True), path)
-        tree = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        tree = ast.parse(source, path)
         self.written_schemas = _written_schemas(tree)
         self.module = _new_module(path)
         exec(compile(tree, path, "exec", dont_inherit=True), vars(self.module))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from . import calls, progress, scripts
+from . import calls, loaders, progress, scripts, storers
 from .columns import RowError
 from .wire import Channel, Message
 
@@ -20,6 +20,14 @@ HANDLERS: dict[str, Callable[[Message], Message]] = {
     "describe": scripts.describe,
     "bind": calls.bind,
     "call": calls.call,
+    "load.describe": loaders.describe,
+    "load.lines": loaders.lines,
+    "load.open": loaders.open_file,
+    "load.read": loaders.read,
+    "load.close": loaders.close,
+    "store.describe": storers.describe,
+    "store.lines": storers.lines,
+    "store.file": storers.write_file,
 }
 
 # A batch is many young tuples and lists, which the usual threshold has the collector look through again and again.

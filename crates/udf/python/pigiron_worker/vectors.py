@@ -13,7 +13,7 @@ from .wire import Message
 
 def call(function: Callable[..., Any], request: Message) -> Message:
     arguments = pa.ipc.open_stream(request.header["arrow"]).read_next_batch().columns
-    result = function(*(argument.cast(_plain(argument.type)) for argument in arguments))
+    result = function(*arguments)
     if isinstance(result, list):
         return Message({}, len(result), [columns.encode(result, request.header["output"])])
     if not hasattr(result, "__array__") and not hasattr(result, "__arrow_c_array__"):
@@ -24,7 +24,3 @@ def call(function: Callable[..., Any], request: Message) -> Message:
     with pa.ipc.new_stream(sink, batch.schema) as writer:
         writer.write_batch(batch)
     return Message({"arrow": memoryview(sink.getvalue())}, len(batch))
-
-
-def _plain(type: Any) -> Any:
-    return type

@@ -32,7 +32,7 @@ class Message:
         """A message with no `op` is an `ok`."""
         header = bytearray()
         values.write({"op": "ok", **self.header}, UNTYPED, header)
-        parts = [header, COUNT.pack(self.rows), COUNT.pack(len(self.columns)), *self.columns]
+        parts: list[bytes] = [bytes(header), COUNT.pack(self.rows), COUNT.pack(len(self.columns)), *self.columns]
         return b"".join([MAGIC, COUNT.pack(sum(map(len, parts))), *parts])
 
 

@@ -4,19 +4,21 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-const SCHEMA: &str = "(b:boolean, i:int, l:long, f:float, d:double, s:chararray, t:datetime, n:biginteger, \
-    x:bigdecimal, g:{(v:int, w:chararray)}, m:map[long], o:(), u)";
-const ROWS: [&str; 3] = [
-    "(true,1,9000000000,0.1,2.5,naïve and longer than a view,2020-01-02T03:04:05.678+05:30,12345678901234567890123,\
-     1.50,{(1,a),(,)},[k#1,j#],(a,b),raw)",
-    "(,,,,,,,,,,,,)",
-    "(false,-1,0,NaN,-0.0,a\0b,1900-01-01T00:00:00.000Z,-1,1E+5,{},[],(),x)",
+const SCHEMA: &str = "b:boolean, i:int, l:long, f:float, d:double, s:chararray, t:datetime, n:biginteger, \
+    x:bigdecimal, g:{(v:int, w:chararray)}, m:map[long], o:(), u";
+const ROWS: [&str; 2] = [
+    "true|1|9000000000|0.1|2.5|naïve and longer than a view|2020-01-02T03:04:05.678+05:30|12345678901234567890123|\
+     1.50|{(1,a),(,)}|[k#1,j#]|(a,b)|raw",
+    "false|-1|0|NaN|-0.0|a\0b|1900-01-01T00:00:00.000Z|-1|1E+5|{}|[]|(x)|x",
 ];
 
 fn sample() -> (Type, Vec<Value>, Vec<u8>) {
-    let ty = pigiron_bind::written_fields(&format!("r:{SCHEMA}")).unwrap().remove(0).ty;
-    let parsed = ROWS.map(|row| parse::value(row.as_bytes(), &ty, Zone::UTC, &mut false).unwrap());
-    let values = [&parsed[..], &[Value::Null]].concat();
+    let fields = pigiron_bind::written_fields(SCHEMA).unwrap();
+    let parsed =
+        |(text, field): (&str, &Field)| parse::value(text.as_bytes(), &field.ty, Zone::UTC, &mut false).unwrap();
+    let [first, last] = ROWS.map(|row| Value::Tuple(row.split('|').zip(&fields).map(parsed).collect()));
+    let values = vec![first, Value::Tuple(vec![Value::Null; fields.len()]), Value::Null, last];
+    let ty = Type::tuple(fields);
     let column = Column { ty: ty.clone(), values: Vector::column(column_of(&ty, &values).unwrap()) };
     let mut bytes = Vec::new();
     Message::new("call").with("id", 7).with_columns(values.len(), vec![column]).encode(&mut bytes).unwrap();
@@ -44,7 +46,7 @@ fn a_datetime_keeps_its_region() {
 
 #[test]
 fn a_schema_comes_back_as_it_went() {
-    let field: Field = pigiron_bind::result_fields(&format!("r:{SCHEMA}")).unwrap().remove(0);
+    let field: Field = pigiron_bind::result_fields(&format!("r:({SCHEMA})")).unwrap().remove(0);
     assert_eq!(schema::from_value(&schema::to_value(&field)).unwrap(), field);
 }
 
