@@ -1,5 +1,7 @@
 """DuckDB. Its optimizer is free in every mode; `exact` reads decimals instead of doubles, for reference answers.
 
+In the mode `python` the program is Python, which adds functions to `connection` and sets `QUERY`.
+
 It also converts tables: an output has the format of its extension.
 """
 
@@ -40,7 +42,10 @@ def prepare(task: Task) -> Iterator[Work]:
                 )
             rows.create_view(table["name"])
         options = output_options(connection, task)
-        yield lambda: connection.execute(f"COPY ({task['program']}) TO ? ({options})", [task["output"]])
+        names: dict[str, object] = {"connection": connection, "QUERY": task["program"]}
+        if task["mode"] == "python":
+            exec(task["program"], names)
+        yield lambda: connection.execute(f"COPY ({names['QUERY']}) TO ? ({options})", [task["output"]])
 
 
 def output_options(connection: duckdb.DuckDBPyConnection, task: Task) -> str:

@@ -4,6 +4,7 @@
 //! to standard error. `docs/performance.md` describes the method.
 
 mod answer;
+mod apache_pig;
 mod contest;
 mod formats;
 mod functions;
@@ -15,6 +16,7 @@ mod report;
 mod rules;
 mod startup;
 mod tpch;
+mod user_functions;
 mod workspace;
 
 use std::process::ExitCode;
@@ -77,6 +79,8 @@ enum Benchmark {
     },
     /// Time a three-line script on a tiny file, beside Apache Pig
     Startup(startup::Options),
+    /// Time a user's function in CPython, Java and Jython, beside Apache Pig and DuckDB
+    UserFunctions(user_functions::Options),
     /// Time every function on a million rows
     Functions(functions::Options),
     /// Time the planning of long scripts with stacked diamonds
@@ -97,6 +101,10 @@ fn main() -> Result<ExitCode> {
         Benchmark::Planning(options) => planning::run(&options)?,
         Benchmark::TpchData { scale } => {
             println!("{}", tpch::generate(scale)?.display());
+            true
+        }
+        Benchmark::UserFunctions(options) => {
+            print!("{}", user_functions::run(&options)?);
             true
         }
         Benchmark::Startup(options) => {

@@ -139,7 +139,7 @@ impl Drop for Worker {
 }
 
 /// The interpreter of a virtual environment that has the pinned peers, which are installed when the pins change.
-fn python() -> Result<PathBuf> {
+pub fn python() -> Result<PathBuf> {
     let environment = workspace::generated().join("venv");
     let python = environment.join("bin/python");
     let requirements = workspace::sources().join("requirements.txt");

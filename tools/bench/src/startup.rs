@@ -1,13 +1,12 @@
 //! Start-up: the whole process's time for a three-line script on a tiny file, pigiron's beside Apache Pig's.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{answer, process, report, workspace};
+use crate::{answer, apache_pig, process, report, workspace};
 
 const SCRIPT: &str = "\
 visits = LOAD 'visits.tsv' AS (user:chararray, seconds:int);
@@ -20,9 +19,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Apache Pig's `pig` command [default: the Pig of `cargo differential`, started as `pig` would start it]
-    #[arg(long, value_name = "PATH")]
-    pig: Option<PathBuf>,
+    #[command(flatten)]
+    pig: apache_pig::Pig,
     /// Take the best of this many runs
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -33,14 +31,10 @@ pub struct Options {
 /// Times both commands in turn and returns the report.
 pub fn run(options: &Options) -> Result<String> {
     let pigiron = options.binary.locate()?;
-    let (pig, pig_arguments) = match &options.pig {
-        Some(path) => (workspace::executable(path)?, Vec::new()),
-        None => ("java".into(), java_arguments()?),
-    };
     let (mut ours, mut theirs) = (f64::INFINITY, f64::INFINITY);
     for _ in 0..options.runs {
         ours = ours.min(seconds(&mut Command::new(&pigiron)).context("pigiron failed")?);
-        theirs = theirs.min(seconds(Command::new(&pig).args(&pig_arguments)).context("Apache Pig failed")?);
+        theirs = theirs.min(seconds(&mut options.pig.command()?).context("Apache Pig failed")?);
     }
     Ok(format!(
         "### Start-up\n\n\
@@ -52,13 +46,6 @@ pub fn run(options: &Options) -> Result<String> {
         options.runs,
         report::hardware(),
     ))
-}
-
-/// What Pig's `bin/pig` gives the JVM when there is no Hadoop: a limit on the heap, and no other tuning.
-fn java_arguments() -> Result<Vec<String>> {
-    let class_path =
-        process::stdout_of(Command::new("cargo").args(["differential", "class-path"]).current_dir(workspace::root()))?;
-    Ok(["-Xmx1000m", "-classpath", class_path.trim_end(), "org.apache.pig.Main"].map(String::from).into())
 }
 
 fn seconds(command: &mut Command) -> Result<f64> {
