@@ -20,8 +20,8 @@ pub mod stream;
 pub mod wire;
 mod worker;
 
-pub use interrupt::Owner;
 pub use formats::StreamFormat;
+pub use interrupt::Owner;
 pub use pool::{Lease, Pool, Prepared};
 pub use process::{Process, Stopper, ending};
 pub use registry::Registry;
