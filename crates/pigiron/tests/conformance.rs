@@ -8,7 +8,8 @@ use crate::sandbox::{BINARY, repository};
 fn check(options: &[&str]) {
     let home = tempfile::tempdir().unwrap();
     let runner = Runner::new(BINARY).env("HOME", home.path()).env("PIG_CONF_DIR", home.path());
-    let runner = runner.env("PIG_HOME", support::pig()).env("XDG_CACHE_HOME", support::cache());
+    support::pig();
+    let runner = runner.env("PIG_HOME", "").env("XDG_CACHE_HOME", support::cache());
     check_suite(&runner.args(["-Dpigiron.protobuf=true"]).args(options), repository().join("conformance")).unwrap();
 }
 

@@ -2,10 +2,13 @@ package pigiron.worker;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.pig.Accumulator;
 import org.apache.pig.TerminatingAccumulator;
 import org.apache.pig.data.DataBag;
+import org.apache.pig.data.DataByteArray;
 import org.apache.pig.data.DefaultDataBag;
 import org.apache.pig.data.SingleTupleBag;
 import org.apache.pig.data.Tuple;
@@ -65,14 +68,29 @@ final class Aggregates {
         for (Tuple tuple : bag(row)) {
             Tuple arguments = arguments(row);
             arguments.set(argument, new SingleTupleBag(tuple));
-            states.add(copy((Tuple) initial.exec(arguments)));
+            states.add((Tuple) copy(initial.exec(arguments)));
             Progress.REPORTER.progress();
         }
     }
 
-    /** Pig writes a partial result out before the next call, so a step may use the same tuple again. */
-    private static Tuple copy(Tuple state) {
-        return state == null ? null : Message.TUPLES.newTuple(state.getAll());
+    /** Pig writes a partial result out before the next call, so a step may use the same objects again. */
+    private static Object copy(Object value) {
+        if (value instanceof Tuple) {
+            var fields = new ArrayList<Object>(((Tuple) value).getAll());
+            fields.replaceAll(Aggregates::copy);
+            return Message.TUPLES.newTupleNoCopy(fields);
+        }
+        if (value instanceof DataBag) {
+            var tuples = new ArrayList<Tuple>();
+            ((DataBag) value).forEach(tuple -> tuples.add((Tuple) copy(tuple)));
+            return new DefaultDataBag(tuples);
+        }
+        if (value instanceof Map) {
+            var entries = new HashMap<Object, Object>((Map<?, ?>) value);
+            entries.replaceAll((key, entry) -> copy(entry));
+            return entries;
+        }
+        return value instanceof DataByteArray ? new DataByteArray(((DataByteArray) value).get().clone()) : value;
     }
 
     private Object ofStates(Function.Step step, List<Tuple> states) throws IOException {

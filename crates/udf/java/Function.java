@@ -66,8 +66,9 @@ final class Function {
             return spec;
         }
         var whole = (Algebraic) instance(Step.WHOLE).function;
-        var part = new FuncSpec(
-                step == Step.INITIAL ? whole.getInitial() : step == Step.FINAL ? whole.getFinal() : whole.getIntermed());
+        var part = new FuncSpec(step == Step.INITIAL
+                ? whole.getInitial()
+                : step == Step.INTERMEDIATE ? whole.getIntermed() : whole.getFinal());
         // Pig gives each step the arguments of the DEFINE, whatever the function says.
         part.setCtorArgs(spec.getCtorArgs());
         return part;

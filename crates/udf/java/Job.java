@@ -75,6 +75,7 @@ final class Job {
             // No two workers of a job have the same number.
             String task = Long.toString(ProcessHandle.current().pid());
             var ofTask = (Properties) properties.clone();
+            ofTask.put("exectype", "LOCAL");
             ofTask.put("mapreduce.task.id", "task_local_0001_m_" + task);
             ofTask.put("mapreduce.task.attempt.id", "attempt_local_0001_m_" + task + "_0");
             ofTask.put("mapreduce.task.partition", task);
@@ -84,9 +85,11 @@ final class Job {
         backEnd(taskConfiguration);
     }
 
+    @SuppressWarnings("deprecation")
     static void backEnd(Configuration configuration) {
         UDFContext.getUDFContext().addJobConf(configuration);
         PigMapReduce.sJobConfInternal.set(configuration);
+        PigMapReduce.sJobConf = configuration;
     }
 
     /** Reading Hadoop's defaults takes longer than the rest of a start, and few functions look at them. */

@@ -33,7 +33,8 @@ public final class Rehearsal {
     }
 
     private static void call(Message bind) throws Exception {
-        ask(bind.with("id", 0L).with("properties", Map.of("a", "b")).with("arguments", List.of(Map.of("type", "chararray"))));
+        bind.with("id", 0L).with("properties", Map.of("a", "b"));
+        ask(bind.with("arguments", List.of(Map.of("type", "chararray"))));
         ask(Message.of("call").with("id", 0L).withColumns(1, new Object[] {"a pig"}));
         ask(Message.of("finish"));
     }

@@ -1,5 +1,9 @@
 package pigiron.worker;
 
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -44,7 +48,7 @@ final class Scripts {
 
     private static Language language(String name) throws Exception {
         if (!name.equals("jython")) {
-            return (path, source) -> throughPig(name, path);
+            return (path, source) -> throughPig(name, onDisk(path, source));
         }
         try {
             // It is compiled only if Pig has Jython.
@@ -52,6 +56,18 @@ final class Scripts {
         } catch (ClassNotFoundException missing) {
             throw new Failure("`USING jython` needs the jar of jython-standalone in the `lib` folder of PIG_HOME");
         }
+    }
+
+    /** Pig's engines read a local file. */
+    private static String onDisk(String path, byte[] source) throws IOException {
+        if (new File(path).isFile()) {
+            return path;
+        }
+        Path folder = Files.createTempDirectory("pigiron-script-");
+        Path copy = folder.resolve(new File(path).getName());
+        folder.toFile().deleteOnExit();
+        copy.toFile().deleteOnExit();
+        return Files.write(copy, source).toString();
     }
 
     private static Map<String, FuncSpec> throughPig(String language, String path) throws Exception {

@@ -75,7 +75,8 @@ final class Warnings implements PigLogger {
             for (Tally tally : LOGGER.tallies.values()) {
                 if (tally.count > 0) {
                     Message warning = new Message(new LinkedHashMap<>()).with("message", String.valueOf(tally.message));
-                    warnings.add(warning.with("count", tally.count).with("row", tally.row < 0 ? null : tally.row).header);
+                    warning.with("count", tally.count).with("row", tally.row < 0 ? null : tally.row);
+                    warnings.add(warning.header);
                     tally.count = 0;
                 }
             }

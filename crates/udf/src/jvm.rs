@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use crate::folder::{Files, Folder};
 use crate::{Connection, Connector, Environment, Kind, Message, Runtime};
 
+const WORKER: &str = "pigiron.worker.Worker";
 /// Hadoop's list of the files that every task finds in its folder, under its name and its older one.
 const CACHE_KEYS: [&str; 2] = ["mapreduce.job.cache.files", "mapred.cache.files"];
 
@@ -51,11 +52,15 @@ impl Eq for Setup {}
 impl Setup {
     pub fn new(environment: &Environment, registered: &[PathBuf]) -> Result<Self> {
         let cached = CACHE_KEYS.iter().find_map(|key| environment.get(key)).unwrap_or_default().split(',');
+        let mut properties = environment.properties.clone();
+        if environment.folder.starts_with('/') {
+            properties.insert("fs.defaultFS".to_owned(), "file:///".to_owned());
+        }
         Ok(Self {
             jars: jars::local(registered, environment)?,
             cached: cached.map(str::trim).filter(|file| !file.is_empty()).map(str::to_owned).collect(),
             base: environment.folder.clone(),
-            properties: environment.properties.clone(),
+            properties,
         })
     }
 
@@ -68,6 +73,12 @@ impl Setup {
     pub(crate) fn connector(&self, runtime: &Runtime) -> Box<dyn Connector> {
         Box::new(Starter { setup: self.clone(), progress_millis: runtime.progress_interval().as_millis() })
     }
+}
+
+/// Fetches Pig's jars and compiles the worker, so that no script has to wait for either. Gives the folder of the jars.
+pub fn install() -> Result<PathBuf> {
+    let folder = pig::fetch()?;
+    command(WORKER, &[]).map(|_| folder)
 }
 
 /// The runtime whose working folder has the files that a function asked for when it was bound, if it asked for any.
@@ -88,7 +99,7 @@ impl Connector for Starter {
         let Setup { jars, cached, base, properties } = &self.setup;
         let access = Access::new(properties.iter().map(|(key, value)| (key.as_str(), value.as_str())));
         let folder = Folder::new(&Files { shipped: &[], cached, base, access: &access, own: Vec::new() })?;
-        let mut java = command("pigiron.worker.Worker", jars)?;
+        let mut java = command(WORKER, jars)?;
         java.current_dir(folder.path()).env("PIGIRON_PROGRESS_MS", self.progress_millis.to_string());
         let mut connection =
             Connection::spawn(java).map_err(|cause| Failure::new(format!("cannot start Java: {cause}")))?;

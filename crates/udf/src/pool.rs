@@ -12,10 +12,14 @@ use crate::{Connector, Kind, Message, Runtime, Worker};
 
 static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
 
+/// A worker that is out on loan, and the prepared requests that keep state in it.
+type Shared = (Weak<Mutex<Lease>>, Vec<i64>);
+
 pub struct Pool {
     runtime: Runtime,
     connector: Box<dyn Connector>,
     idle: Mutex<Vec<Worker>>,
+    shared: Mutex<Vec<Shared>>,
     /// Those that some of its functions have moved to. They last as long as it does.
     offshoots: Mutex<Vec<Arc<Pool>>>,
 }
@@ -30,6 +34,7 @@ impl Pool {
                 runtime: runtime.clone(),
                 connector: runtime.connector(),
                 idle: Mutex::default(),
+                shared: Mutex::default(),
                 offshoots: Mutex::default(),
             });
             pools.push(Arc::downgrade(&pool));
@@ -131,11 +136,39 @@ impl Prepared {
     /// A worker that has seen the request, and the reply of the first that saw it.
     pub fn lease(&self) -> Result<(Lease, &Message)> {
         let mut worker = self.pool.lease()?;
+        let reply = self.show(&mut worker)?;
+        Ok((worker, reply))
+    }
+
+    /// A worker to keep this request's state in for long. Others may keep theirs there too, so that a GROUP with ten
+    /// accumulators does not take ten workers for each thread.
+    pub(crate) fn share(&self) -> Result<Arc<Mutex<Lease>>> {
+        let worker = {
+            let mut shared = self.pool.shared.lock();
+            shared.retain(|(worker, _)| worker.strong_count() > 0);
+            let mut free = shared.iter_mut().filter(|(_, ids)| !ids.contains(&self.id));
+            match free.find_map(|(worker, ids)| Some((worker.upgrade()?, ids))) {
+                Some((worker, ids)) => {
+                    ids.push(self.id);
+                    worker
+                }
+                None => {
+                    let worker = Arc::new(Mutex::new(self.pool.lease()?));
+                    shared.push((Arc::downgrade(&worker), vec![self.id]));
+                    worker
+                }
+            }
+        };
+        self.show(&mut worker.lock())?;
+        Ok(worker)
+    }
+
+    fn show(&self, worker: &mut Worker) -> Result<&Message> {
         if let Some(reply) = self.first_reply.get().filter(|_| worker.prepared.contains(&self.id)) {
-            return Ok((worker, reply));
+            return Ok(reply);
         }
         let reply = worker.ask(&self.request)?;
         worker.prepared.insert(self.id);
-        Ok((worker, self.first_reply.get_or_init(|| reply)))
+        Ok(self.first_reply.get_or_init(|| reply))
     }
 }

@@ -55,6 +55,43 @@ fn large_groups_agree_with_sum_and_are_never_built() {
     }
 }
 
+/// The steps run beside every other kind of aggregate, across many batches, and must agree with `exec` on whole bags.
+#[test]
+fn the_steps_change_no_answer() {
+    let row = |n: u32| format!("{}\t{}\n", ["", "a", "b", "1.5", "c"][(n * n % 11 % 5) as usize], n * 7 % 23);
+    let sandbox = sandbox().with("in.txt", &(0..90).map(row).collect::<String>());
+    let groupings = ["rows BY k", "rows BY (k, v % 2)", "rows BY v / 4.0", "rows ALL", "none BY k", "ordered BY k"];
+    let script = groupings.map(|grouping| {
+        let bag = grouping.split(' ').next().unwrap();
+        format!(
+            "g = GROUP {grouping};
+             r = FOREACH g {{
+                 large = FILTER {bag} BY v > 17; kinds = DISTINCT {bag}.v;
+                 GENERATE group, Aggregates@Streamed({bag}.v), Aggregates@Streamed(large.v), MAX({bag}.k), COUNT(kinds),
+                     Aggregates@Combined({bag}.v), AVG({bag}.v), FLATTEN(TOP(1, 0, {bag}.v));
+             }};
+             DUMP r;
+             r = FOREACH g GENERATE Aggregates@Streamed({bag}.v), Aggregates@Combined({bag}.v), FLATTEN({bag}); DUMP r;"
+        )
+    });
+    let script = format!("none = FILTER rows BY v < 0; ordered = ORDER rows BY v; {}", script.concat());
+    let sums = |settings: &str| {
+        let printed = run(&sandbox, &format!("{settings} {script}")).succeeds();
+        ["whole ", "streamed ", "combined "].iter().fold(printed, |printed, word| printed.replace(word, ""))
+    };
+    let whole = sums("SET pig.exec.nocombiner true; SET opt.accumulator false;");
+    let in_pieces = "SET pigiron.threads 3; SET pigiron.batch.rows 4; SET pigiron.split.bytes 64;
+        SET pig.accumulative.batchsize 3;";
+    assert_eq!(sorted(&sums(in_pieces)), sorted(&whole));
+}
+
+#[test]
+fn equal_calls_are_not_merged() {
+    let script = "g = GROUP rows BY k;
+        r = FOREACH g GENERATE Aggregates@Streamed(rows.v), Aggregates@Streamed(rows.v); EXPLAIN r;";
+    assert_eq!(run(&sandbox(), script).succeeds().matches("streamed to").count(), 2);
+}
+
 #[test]
 fn a_failure_in_a_step_names_the_call() {
     let sandbox = sandbox().with("in.txt", &format!("a\t-1\n{}", "a\t1\n".repeat(50_000)));

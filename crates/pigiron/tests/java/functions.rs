@@ -103,6 +103,12 @@ fn a_function_that_goes_wrong_stores_nothing() {
 }
 
 #[test]
+fn a_monitored_function_that_takes_too_long_gives_its_default() {
+    let ran = run(&sandbox(), "r = FOREACH rows GENERATE Simple@Slow(v); DUMP r;");
+    assert_eq!((ran.status, ran.stdout.as_str()), (0, "(1)\n(-1)\n"), "{ran:#?}");
+}
+
+#[test]
 fn what_a_function_prints_goes_to_standard_error() {
     let script = "DEFINE Trouble Simple@Trouble('print'); r = FOREACH rows GENERATE Trouble(v); DUMP r;";
     assert_eq!(run(&sandbox(), script).ends(0, "a two").stdout, "(1)\n(2)\n");

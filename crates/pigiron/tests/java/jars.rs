@@ -18,21 +18,34 @@ fn jars_come_from_globs_properties_and_the_environment() {
 #[test]
 fn ivy_coordinates_are_resolved_by_maven() {
     let script = "REGISTER 'ivy://commons-validator:commons-validator:1.7?transitive=false';
-        DEFINE Digit InvokeForString('org.apache.commons.validator.util.ValidatorUtils.replace', 'String String String');
-        r = FOREACH rows GENERATE Digit('a pig', k, 'one'); DUMP r;";
+        DEFINE Replace InvokeForString(
+            'org.apache.commons.validator.util.ValidatorUtils.replace', 'String String String');
+        r = FOREACH rows GENERATE Replace('a pig', k, 'one'); DUMP r;";
     assert_eq!(Sandbox::new().with_pig().run_on_rows(script).succeeds(), "(one pig)\n(a pig)\n");
 }
 
 /// The answers are Pig's.
 #[test]
 fn piggybank_and_datafu_classes_that_are_not_built_in_run() {
-    let script = "DEFINE Entropy datafu.pig.stats.entropy.EmpiricalCountEntropy('log2');
+    let script = "SET mapreduce.job.cache.files 'listed.txt#linked';
+        DEFINE Entropy datafu.pig.stats.entropy.EmpiricalCountEntropy('log2');
         DEFINE Listed org.apache.pig.piggybank.evaluation.string.LookupInFiles();
         g = GROUP rows ALL; r = FOREACH g GENERATE Entropy(rows.v); DUMP r;
-        r = FOREACH rows GENERATE Listed(k, 'listed.txt'), datafu.pig.geo.HaversineDistInMiles(0.0, 0.0, 0.0, (double)v);
+        r = FOREACH rows GENERATE Listed(k, 'linked'), datafu.pig.geo.HaversineDistInMiles(0.0, 0.0, 0.0, (double)v);
         DUMP r;";
     let printed = Sandbox::new().with_pig().with("listed.txt", "b\n").run_on_rows(script).succeeds();
     assert_eq!(printed, "(0.9182958340544898)\n(0,69.09322176332552)\n(1,138.18644352665103)\n");
+}
+
+#[test]
+fn hive_functions_run_with_hives_jars() {
+    let script = "REGISTER 'ivy://org.apache.hive:hive-exec:3.1.3?transitive=false';
+        REGISTER 'ivy://com.esotericsoftware:kryo-shaded:4.0.2';
+        DEFINE Capitals HiveUDF('upper'); DEFINE Mean HiveUDAF('avg'); DEFINE Explode HiveUDTF('explode');
+        g = GROUP rows ALL; r = FOREACH g GENERATE Capitals(group), Mean(rows.v); DUMP r;
+        r = FOREACH g GENERATE Explode(rows); DUMP r;";
+    let ran = Sandbox::new().with_pig().run_on_rows(script).ends(6, "`HiveUDTF`: it asks to be called again");
+    assert_eq!(ran.stdout, "(ALL,1.5)\n");
 }
 
 #[test]

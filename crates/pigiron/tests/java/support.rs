@@ -17,7 +17,9 @@ pub fn pig() -> &'static Path {
     static PIG: LazyLock<PathBuf> = LazyLock::new(|| {
         let lock = File::create(cache().with_extension("lock")).unwrap();
         lock.lock().unwrap();
-        run(Command::new(BINARY).arg("--fetch-pig").env("XDG_CACHE_HOME", cache())).trim_end().into()
+        run(Command::new(BINARY).arg("--fetch-pig").env_remove("PIG_HOME").env("XDG_CACHE_HOME", cache()))
+            .trim_end()
+            .into()
     });
     &PIG
 }

@@ -90,7 +90,8 @@ impl Partial for Aggregate {
 
 impl Streaming for Aggregate {
     fn start(&self) -> Result<Box<dyn Feed>> {
-        Ok(Box::new(Accumulation { aggregate: self.clone(), worker: Mutex::new(self.lease()?), continues: false }))
+        let worker = self.kernel.prepared.share().map_err(|failure| self.kernel.named(failure))?;
+        Ok(Box::new(Accumulation { aggregate: self.clone(), worker, continues: false }))
     }
 
     fn warnings(&self) -> Vec<Warned> {
@@ -101,7 +102,7 @@ impl Streaming for Aggregate {
 struct Accumulation {
     aggregate: Aggregate,
     /// It holds the group in hand.
-    worker: Mutex<Lease>,
+    worker: Arc<Mutex<Lease>>,
     /// Whether the next bag is more of that group.
     continues: bool,
 }
@@ -117,7 +118,7 @@ impl Feed for Accumulation {
             let piece = layout::lists(OffsetBuffer::new(ends.into()), Arc::clone(&tuples), nulls)?;
             let request = aggregate.request("accumulate", &piece, None);
             let request = request.with("continues", std::mem::replace(continues, goes_on)).with("goes_on", goes_on);
-            let ended = aggregate.ask(worker.get_mut(), &request, &aggregate.kernel.output);
+            let ended = aggregate.ask(&mut worker.lock(), &request, &aggregate.kernel.output);
             results.push(ended.map_err(|failure| Failure { row: failure.row.map(|row| first + row), ..failure })?);
         }
         Ok(concat(&results.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)

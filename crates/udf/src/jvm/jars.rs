@@ -43,7 +43,8 @@ pub(crate) fn register(location: &str, environment: &Environment) -> Result<Vec<
 
 /// The class path that the user has asked for, in Pig's order.
 pub(super) fn local(registered: &[PathBuf], environment: &Environment) -> Result<Vec<PathBuf>> {
-    let mut jars = Vec::new();
+    // With this folder, a class reaches the cluster's file system as it does under Pig.
+    let mut jars: Vec<_> = env::var_os("HADOOP_CONF_DIR").iter().flat_map(std::fs::canonicalize).collect();
     for entry in env::split_paths(&env::var_os("PIG_CLASSPATH").unwrap_or_default()) {
         match entry.parent().filter(|_| entry.ends_with("*")) {
             Some(folder) => jars.extend(std::path::absolute(folder).iter().flat_map(|folder| jars_in(folder))),

@@ -37,6 +37,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "Jython.java",
     "Kind.java",
     "Loading.java",
+    "LocalFiles.java",
     "Message.java",
     "Plan.java",
     "Progress.java",

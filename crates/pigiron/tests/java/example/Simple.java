@@ -3,9 +3,12 @@ package example;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.pig.EvalFunc;
 import org.apache.pig.FilterFunc;
 import org.apache.pig.FuncSpec;
+import org.apache.pig.builtin.MonitoredUDF;
 import org.apache.pig.builtin.OutputSchema;
 import org.apache.pig.data.DataType;
 import org.apache.pig.data.Tuple;
@@ -89,6 +92,17 @@ public final class Simple {
         }
     }
 
+    @MonitoredUDF(timeUnit = TimeUnit.SECONDS, duration = 2, intDefault = -1)
+    public static class Slow extends EvalFunc<Integer> {
+        @Override
+        public Integer exec(Tuple input) throws IOException {
+            while (input.get(0).equals(2) && !Thread.interrupted()) {
+                LockSupport.park();
+            }
+            return (Integer) input.get(0);
+        }
+    }
+
     /** Misbehaves as its argument says when it is given a 2. */
     public static class Trouble extends EvalFunc<Object> {
         private final String kind;
@@ -99,7 +113,6 @@ public final class Simple {
 
         @Override
         public Object exec(Tuple input) throws IOException {
-            System.out.print("");
             if (!input.get(0).equals(2)) {
                 return input.get(0);
             }
@@ -108,7 +121,7 @@ public final class Simple {
                 case "exit": Runtime.getRuntime().halt(3); return null;
                 case "object": return new StringBuilder();
                 case "print": System.out.println("a two"); return 2;
-                case "hang": while (true) java.util.concurrent.locks.LockSupport.park();
+                case "hang": while (true) LockSupport.park();
                 default: return 2;
             }
         }
