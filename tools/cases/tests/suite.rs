@@ -29,7 +29,7 @@ expect.fails = true
 "##;
 
 #[test]
-fn the_suite_holds_a_command_to_the_cases_and_the_list() {
+fn the_suite_holds_a_command_to_the_cases() {
     let folder = tempfile::tempdir().unwrap();
     let shell = folder.path().join("shell");
     fs::write(&shell, "#!/bin/sh\nshift 2\nexec sh \"$@\"").unwrap();
@@ -37,22 +37,16 @@ fn the_suite_holds_a_command_to_the_cases_and_the_list() {
     fs::create_dir(folder.path().join("cases")).unwrap();
     fs::write(folder.path().join("cases/t.toml"), CASES).unwrap();
     let runner = Runner::new(shell).env("GREETING", "hello");
-    let report = |list: &str, filter: &str| {
-        fs::write(folder.path().join("not-yet-passing.txt"), list).unwrap();
+    let report = |filter: &str| {
         run_suite(&runner, folder.path(), filter).map_or_else(|error| error.to_string(), |report| report.to_string())
     };
 
     assert_eq!(
-        report("", ""),
+        report(""),
         "FAIL t/wrong: stdout differs\n  want \"3\"\n  got  \"2\"\nFAIL t/leaves-a-file: out exists\n1 passed, 2 failed"
     );
-    assert_eq!(report("# why\nt/wrong\nt/leaves-a-file\n", ""), "2 listed in not-yet-passing.txt\n1 passed, 0 failed");
-    assert_eq!(
-        report("t/right", "right"),
-        "FAIL t/right: passes; take it out of not-yet-passing.txt\n0 passed, 1 failed"
-    );
-    assert_eq!(report("t/gone", "right"), "FAIL t/gone: is in not-yet-passing.txt, but is no case\n1 passed, 1 failed");
-    assert_eq!(report("", "nothing"), "no case's name contains \"nothing\"");
+    assert_eq!(report("right"), "1 passed, 0 failed");
+    assert_eq!(report("nothing"), "no case's name contains \"nothing\"");
 
     let endless = parse_cases("[[case]]\nscript = 'exec sleep 600'").unwrap();
     assert!(runner.time_limit(Duration::from_millis(10)).run(&endless[0]).unwrap().timed_out);
