@@ -72,6 +72,7 @@ pub(crate) fn storage_error(error: storage::Error, span: Span) -> Diagnostic {
         storage::Error::Unsupported { what } => Diagnostic::unsupported(span, what),
         storage::Error::UnknownFormat { role, name, .. } if name.contains('.') => {
             Diagnostic::invalid(span, format!("there is no {role} `{name}`"))
+                .note("a class runs against Pig's jars, which PIG_HOME or `--fetch-pig` provides")
                 .hint("REGISTER the jar that holds the class, or the Python file that holds the function")
         }
         storage::Error::UnknownFormat { name, known, .. } => Diagnostic::invalid(span, message).suggest(&name, known),

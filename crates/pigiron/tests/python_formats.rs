@@ -15,6 +15,10 @@ def words(line):
     for word in line.split():
         yield word, 10 // (len(word) - 4)
 
+def loud(line):
+    print("saw", line[0])
+    return line.split()
+
 def objects(line):
     return json.loads(line)
 
@@ -80,6 +84,15 @@ fn a_file_is_shared_among_workers_and_each_line_is_seen_once() {
          e = FOREACH (GROUP c ALL) GENERATE COUNT(c), SUM(c.n); DUMP e;",
     );
     assert_eq!(ran.succeeds(), "(200000,19999900000,2)\n(0)\n(200000,19999900000)\n");
+}
+
+#[test]
+fn a_relation_that_is_used_twice_is_loaded_once() {
+    let ran = run(
+        &Sandbox::new(),
+        "a = LOAD 'in.txt' USING my.loud() AS (k, v:int); b = FILTER a BY v > 1; c = JOIN a BY k, b BY k; DUMP c;",
+    );
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("(b,2,b,2)\n", "saw a\nsaw b\n"));
 }
 
 #[test]

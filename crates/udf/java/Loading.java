@@ -122,7 +122,8 @@ final class Loading {
         try {
             LoadPushDown.RequiredFieldResponse response = ((LoadPushDown) loader).pushProjection(required);
             if (response != null && response.getRequiredFieldResponse()) {
-                plan.configuration().setStrings(PROJECTION, pushed.stream().map(String::valueOf).toArray(String[]::new));
+                String[] texts = pushed.stream().map(String::valueOf).toArray(String[]::new);
+                plan.configuration().setStrings(PROJECTION, texts);
             }
         } catch (FrontendException refusal) {
             // As in Pig, the class then gives whole rows.

@@ -54,6 +54,7 @@ final class Plan {
         if (defaultsOf != Job.properties()) {
             defaults = new JobConf(Job.configuration());
             defaultsOf = Job.properties();
+            defaults.setIfUnset("fs.file.impl", LocalFiles.class.getName());
             // The later algorithm shows each task's files before the others have succeeded.
             String algorithm = "mapreduce.fileoutputcommitter.algorithm.version";
             defaults.set(algorithm, defaultsOf.getProperty(algorithm, "1"));

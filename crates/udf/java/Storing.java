@@ -61,10 +61,12 @@ final class Storing {
             storer.checkSchema(schema(request));
         }
         storer.setStoreLocation(plan.location(), plan.job);
-        boolean overwrites = storer instanceof OverwritableStoreFunc && ((OverwritableStoreFunc) storer).shouldOverwrite();
+        boolean overwrites =
+                storer instanceof OverwritableStoreFunc && ((OverwritableStoreFunc) storer).shouldOverwrite();
         try {
             storer.getOutputFormat().checkOutputSpecs(plan.job);
-        } catch (org.apache.hadoop.mapred.FileAlreadyExistsException | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
+        } catch (org.apache.hadoop.mapred.FileAlreadyExistsException
+                | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
             if (!overwrites) {
                 throw new Failure(taken.getMessage());
             }
@@ -82,7 +84,8 @@ final class Storing {
         Message reply = Message.ok().with("plan", plan.settings());
         prepare(plan.becomeTask(true, 0));
         committer.setupJob(context);
-        return reply.with("writes_files", format instanceof FileOutputFormat || committer instanceof FileOutputCommitter);
+        boolean writesFiles = format instanceof FileOutputFormat || committer instanceof FileOutputCommitter;
+        return reply.with("writes_files", writesFiles);
     }
 
     private Message followPlan(Message request, TaskAttemptID attempt) throws Exception {
@@ -126,7 +129,8 @@ final class Storing {
     }
 
     private boolean cleansUpAsPigDoes() throws NoSuchMethodException {
-        var method = storer.getClass().getMethod("cleanupOnFailure", String.class, org.apache.hadoop.mapreduce.Job.class);
+        var method =
+                storer.getClass().getMethod("cleanupOnFailure", String.class, org.apache.hadoop.mapreduce.Job.class);
         return method.getDeclaringClass().getName().startsWith("org.apache.pig.");
     }
 

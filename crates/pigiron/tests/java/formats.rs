@@ -73,8 +73,9 @@ fn a_storer_commits_its_files_and_its_schema() {
          none = FILTER rows BY v > 9; STORE none INTO 'none' USING formats.Hex();
          ragged = LOAD 'in.txt'; STORE ragged INTO 'out.gz' USING formats.Hex(); exec;
          a = LOAD 'out' USING PigStorage(','); DESCRIBE a; b = LOAD 'out.gz'; DUMP b;
+         c = LOAD 'two' USING formats.Words(); d = FOREACH c GENERATE word; DUMP d;
          STORE b INTO 'out' USING formats.Hex(';', '-overwrite true');";
-    assert_eq!(sandbox.run_on_rows(script).succeeds(), "a: {k: chararray,v: int}\n(a,1)\n(b,2)\n");
+    assert_eq!(sandbox.run_on_rows(script).succeeds(), "a: {k: chararray,v: int}\n(a,1)\n(b,2)\n(b\t2)\n(a\t1)\n");
     let visible = |folder| sandbox.list(folder).into_iter().filter(|name| !name.ends_with(".crc")).collect::<Vec<_>>();
     assert_eq!(visible("two"), ["_SUCCESS", "part-r-00000", "part-r-00001"]);
     assert_eq!([visible("none"), visible("out")], [["_SUCCESS", "part-m-00000"]; 2]);
@@ -102,6 +103,19 @@ fn piggybank_loads_a_sequence_file() {
          a = LOAD 'pairs' USING {PIGGYBANK}.SequenceFileLoader(); b = FOREACH a GENERATE $0, $1 + 1; DUMP b;"
     );
     assert_eq!(sandbox().run_on_rows(&script).succeeds(), "(k=a,2)\n(k=b,3)\n");
+}
+
+#[test]
+fn piggybank_reads_back_its_own_index_and_schema() {
+    for (class, schema) in
+        [("IndexedStorage('\\t', '0')", "Schema for a unknown."), ("PigStorageSchema()", "a: {k: chararray,v: int}")]
+    {
+        let script = format!(
+            "STORE rows INTO 'out' USING {PIGGYBANK}.{class}; exec;
+             a = LOAD 'out' USING {PIGGYBANK}.{class}; DESCRIBE a; DUMP a;"
+        );
+        assert_eq!(sandbox().run_on_rows(&script).succeeds(), format!("{schema}\n(a,1)\n(b,2)\n"));
+    }
 }
 
 #[test]

@@ -15,11 +15,14 @@ use crate::wire::schema;
 /// What a split that is no part of a file is taken to weigh at least: enough for a core of its own.
 const UNKNOWN_SPLIT_BYTES: u64 = 32 << 20;
 
+/// The positions that the class is asked for. With none, it gives whole rows.
+type Pushed = Option<Vec<usize>>;
+
 #[derive(Debug)]
 pub(super) struct JavaLoader {
     code: Code,
     /// What the class's front end has left for its tasks, for each place and each list of pushed positions.
-    plans: Mutex<HashMap<(Origin, Option<Vec<usize>>), Value>>,
+    plans: Mutex<HashMap<(Origin, Pushed), Value>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,7 +68,7 @@ impl JavaLoader {
 }
 
 /// The positions that the scan reads, in order, if Pig would tell the class of them: when they are not all.
-fn pushed_positions(scan: &Scan) -> Option<Vec<usize>> {
+fn pushed_positions(scan: &Scan) -> Pushed {
     let mut positions: Vec<usize> = scan.columns.iter().map(|column| column.position).collect::<Option<_>>()?;
     positions.sort_unstable();
     positions.dedup();
@@ -102,7 +105,10 @@ impl Load for JavaLoader {
             Ok(InputFile::piece(name.to_owned(), size, description.map_err(not_described)?.into()))
         };
         let reply = self.code.ask(&self.request("load.split", &origin, declared))?;
-        reply.items("splits").iter().map(Message::nested).map(piece).collect()
+        let mut pieces = reply.items("splits").iter().map(Message::nested).map(piece).collect::<Result<Vec<_>>>()?;
+        // Hadoop lists a local folder in no order, which would shuffle the parts of a sorted output.
+        pieces.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(pieces)
     }
 
     fn open(&self, task: Task) -> Result<Batches> {

@@ -19,9 +19,17 @@ public class Sequences extends StoreFunc {
     private String[] signature;
     private RecordWriter<Text, IntWritable> writer;
 
-    @Override public void setStoreFuncUDFContextSignature(String signature) { this.signature = new String[] {signature}; }
+    @Override
+    public void setStoreFuncUDFContextSignature(String signature) {
+        this.signature = new String[] {signature};
+    }
+
     @Override public OutputFormat<Text, IntWritable> getOutputFormat() { return new SequenceFileOutputFormat<>(); }
-    @Override @SuppressWarnings({"rawtypes", "unchecked"}) public void prepareToWrite(RecordWriter writer) { this.writer = writer; }
+
+    @Override @SuppressWarnings({"rawtypes", "unchecked"})
+    public void prepareToWrite(RecordWriter writer) {
+        this.writer = writer;
+    }
 
     @Override
     public void checkSchema(ResourceSchema schema) throws IOException {

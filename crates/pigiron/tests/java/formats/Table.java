@@ -31,14 +31,23 @@ public class Table extends LoadFunc {
 
     @Override public String relativeToAbsolutePath(String location, Path folder) { return location; }
     @Override public void setLocation(String location, Job job) { table = location.substring("table://".length()); }
-    @Override @SuppressWarnings("rawtypes") public void prepareToRead(RecordReader reader, PigSplit split) { rows = (Rows) reader; }
+
+    @Override @SuppressWarnings("rawtypes")
+    public void prepareToRead(RecordReader reader, PigSplit split) {
+        rows = (Rows) reader;
+    }
+
     @Override public Tuple getNext() throws IOException { return rows.nextKeyValue() ? rows.row : null; }
 
     @Override
     public InputFormat<Void, Tuple> getInputFormat() {
         return new InputFormat<>() {
             @Override public List<InputSplit> getSplits(JobContext job) { return List.of(new DBInputSplit(0, 0)); }
-            @Override public RecordReader<Void, Tuple> createRecordReader(InputSplit split, TaskAttemptContext task) { return new Rows(); }
+
+            @Override
+            public RecordReader<Void, Tuple> createRecordReader(InputSplit split, TaskAttemptContext task) {
+                return new Rows();
+            }
         };
     }
 

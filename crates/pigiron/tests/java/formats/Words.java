@@ -33,7 +33,12 @@ public class Words extends LoadFunc implements LoadMetadata, LoadPushDown {
     }
 
     @Override public void setUDFContextSignature(String signature) { this.signature = signature; }
-    @Override public void setLocation(String location, Job job) throws IOException { FileInputFormat.setInputPaths(job, location); }
+
+    @Override
+    public void setLocation(String location, Job job) throws IOException {
+        FileInputFormat.setInputPaths(job, location);
+    }
+
     @Override public InputFormat<?, ?> getInputFormat() { return new TextInputFormat(); }
     @Override public ResourceStatistics getStatistics(String location, Job job) { return null; }
     @Override public String[] getPartitionKeys(String location, Job job) { return null; }
@@ -42,7 +47,8 @@ public class Words extends LoadFunc implements LoadMetadata, LoadPushDown {
 
     @Override
     public ResourceSchema getSchema(String location, Job job) throws IOException {
-        return new ResourceSchema(Utils.getSchemaFromString("word:chararray, size:int, asked:chararray, piece:int, pid:long"));
+        String fields = "word:chararray, size:int, asked:chararray, piece:int, pid:long";
+        return new ResourceSchema(Utils.getSchemaFromString(fields));
     }
 
     @Override
