@@ -1,4 +1,10 @@
 //! A function that runs in a worker: a call site in, a binding whose kernel sends it each batch out.
+//!
+//! | Request | Has | Its reply has |
+//! |---|---|---|
+//! | `describe` | A script | `functions`, its names |
+//! | `bind` | `id`, the item, `constructor`, `arguments` | `output`, or `schema` as text; perhaps `parameters`, `arrow` |
+//! | `call` | `id`, `output`, a column for each argument | One column; perhaps `warnings` |
 
 mod vectorized;
 

@@ -40,8 +40,6 @@ enum Command {
     },
     /// Prints the script of a seed as a case, with Pig's answer and its log
     Show { seed: u64 },
-    /// Prints the class path of Pig's own jars
-    ClassPath,
 }
 
 fn main() -> Result<ExitCode> {
@@ -50,7 +48,6 @@ fn main() -> Result<ExitCode> {
     match arguments.command {
         Command::Run(options) => return run::run(&pig, options),
         Command::Record { files } => files.iter().try_for_each(|file| record::record(&pig, file))?,
-        Command::ClassPath => println!("{}", pig.jars()?),
         Command::Show { seed } => {
             let case = Grammar::new()?.generate(seed).case;
             let outcome = pig.run_cached(&case)?;

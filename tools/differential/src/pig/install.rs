@@ -42,7 +42,7 @@ impl Install {
     }
 
     /// The class path of Pig alone.
-    pub fn jars(&self) -> Result<String> {
+    fn jars(&self) -> Result<String> {
         let home = self.home.clone().map_or_else(pig::fetch, Ok)?;
         Ok(std::env::join_paths(pig::jars_of(&home))?.display().to_string())
     }

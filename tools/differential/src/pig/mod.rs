@@ -28,11 +28,6 @@ impl Pig {
         Ok(Self { install: Install::new(home)?, class_path: Mutex::default(), idle: Mutex::default() })
     }
 
-    /// The class path of Pig as it is released, without our driver or our settings.
-    pub fn jars(&self) -> Result<String> {
-        self.install.jars()
-    }
-
     pub fn run(&self, case: &Case) -> Result<Outcome> {
         let idle = lock(&self.idle).pop();
         let mut jvm = idle.map_or_else(|| self.start_jvm(), Ok)?;
