@@ -13,8 +13,9 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r#"\bs3[an]?://([^\s/:@'"]+:[^\s@'"]+)@"#.to_owned(),
         r#"[?&]sig=([^\s&'")]+)"#.to_owned(),
-        // As SET takes it, and as a listing or `-D` has it.
-        format!(r"(?i:\bset)\s+'?[\w.-]*{SECRET_NAME}[\w.-]*'?\s+('[^'\n]*'?|[^\s;]+)"),
+        r#"[?&;](?i:password)=([^\s&;'")]+)"#.to_owned(),
+        // As SET or a parameter's definition takes it, and as a listing or `-D` has it.
+        format!(r"(?i:\bset|%default|%declare)\s+'?[\w.-]*{SECRET_NAME}[\w.-]*'?\s+('[^'\n]*'?|[^\s;]+)"),
         format!(r"(?m)^[^\s=]*{SECRET_NAME}[^\s=]*=(.+)$"),
         format!(r"-D[^\s=]*{SECRET_NAME}[^\s=]*=(\S+)"),
     ];
@@ -41,6 +42,8 @@ mod tests {
             ("LOAD 's3n://id:a/b@logs/x'", "LOAD 's3n://******@logs/x'"),
             ("GET https://a/b?sv=1&sig=xyz&se=2", "GET https://a/b?sv=1&sig=***&se=2"),
             ("1 | SET fs.s3a.secret.key 'a b';", "1 | SET fs.s3a.secret.key *****;"),
+            ("%default db_password 'abc'", "%default db_password *****"),
+            ("'jdbc:mysql://db/x?user=a&password=abc'", "'jdbc:mysql://db/x?user=a&password=***'"),
             ("a=1\nfs.s3n.awsAccessKeyId=abc\n", "a=1\nfs.s3n.awsAccessKeyId=***\n"),
             ("pigiron -Dfs.azure.account.key.a=abc x.pig", "pigiron -Dfs.azure.account.key.a=*** x.pig"),
         ] {
