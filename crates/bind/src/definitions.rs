@@ -64,7 +64,7 @@ fn as_written(function: &ast::FunctionSpec) -> FuncSpec {
 
 impl Binder {
     /// The function that a call names, with the arguments of its DEFINE.
-    pub(crate) fn function(&self, name: &ast::Name) -> Result<FuncSpec> {
+    pub fn function(&self, name: &ast::Name) -> Result<FuncSpec> {
         let defined = self.definitions.functions.get(&name.value).cloned();
         let spec = defined.unwrap_or_else(|| FuncSpec { name: name.value.clone(), args: Vec::new(), home: None });
         let found = self.locate(&spec, |spec| find(&spec.name).is_some());
@@ -87,7 +87,7 @@ impl Binder {
     }
 
     /// The loader or storer after USING, or else the `usual` one. A name that means nothing is left for the catalog.
-    pub(crate) fn format(
+    pub fn format(
         &self,
         using: Option<&ast::FunctionSpec>,
         usual: Option<&str>,

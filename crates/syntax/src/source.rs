@@ -23,6 +23,11 @@ impl Span {
         Span { source: self.source, start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// Whether all of `other` lies in this span.
+    pub fn contains(self, other: Span) -> bool {
+        self.source == other.source && self.start <= other.start && other.end <= self.end
+    }
+
     pub(crate) fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -104,6 +109,11 @@ impl Sources {
     /// The text under `span`, as written.
     pub fn text(&self, span: Span) -> &str {
         self.get(span.source).and_then(|source| source.text.get(span.range())).unwrap_or_default()
+    }
+
+    /// The whole of the text that `span` lies in.
+    pub fn file(&self, span: Span) -> &str {
+        self.get(span.source).map_or("", |source| &source.text)
     }
 
     /// Where `span` starts.
