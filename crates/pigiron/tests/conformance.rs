@@ -9,7 +9,8 @@ fn check(options: &[&str]) {
     let home = tempfile::tempdir().unwrap();
     let runner = Runner::new(BINARY).env("HOME", home.path()).env("PIG_CONF_DIR", home.path());
     support::pig();
-    let runner = runner.env("PIG_HOME", "").env("XDG_CACHE_HOME", support::cache());
+    let runner =
+        runner.env("PIG_HOME", "").env("PIG_OPTS", support::BRIEF_RUNS).env("XDG_CACHE_HOME", support::cache());
     check_suite(&runner.args(["-Dpigiron.protobuf=true"]).args(options), repository().join("conformance")).unwrap();
 }
 

@@ -31,11 +31,18 @@ import org.python.util.PythonInterpreter;
  * the whole file again for each instance of each function, and reports errors without Python's traceback.
  */
 public final class Jython implements Scripts.Language {
+    /** Stands in for importing `pig_util` and `site`, which would take as long as the rest of Jython's start. */
+    private static final String PRELUDE = "outputSchema, outputSchemaFunction, schemaFunction = map("
+            + "lambda key: lambda value: lambda function: setattr(function, key, value) or function, "
+            + "['outputSchema', 'outputSchemaFunction', 'schemaFunction'])\n"
+            + "exit = quit = __import__('sys').exit\n";
+
     /** The globals of each file. */
     private static final List<PyStringMap> FILES = new ArrayList<>();
 
     static {
         var settings = new Properties();
+        settings.put("python.import.site", "false");
         settings.put("python.console.encoding", "UTF-8");
         settings.put("python.cachedir.skip", "true");
         PythonInterpreter.initialize(System.getProperties(), settings, new String[] {""});
@@ -49,10 +56,7 @@ public final class Jython implements Scripts.Language {
     public Map<String, FuncSpec> load(String path, byte[] source) throws ParserException {
         var globals = new PyStringMap();
         var interpreter = new PythonInterpreter(globals);
-        PyObject decorators = org.python.core.imp.load("pig_util");
-        for (String name : List.of("outputSchema", "outputSchemaFunction", "schemaFunction")) {
-            interpreter.set(name, decorators.__getattr__(name));
-        }
+        interpreter.exec(PRELUDE);
         PyObject given = globals.copy();
         interpreter.set("__name__", "__lib__");
         try {

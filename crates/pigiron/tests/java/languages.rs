@@ -9,7 +9,7 @@ fn run(file: &str, source: &str, language: &str, script: &str) -> Ran {
 
 #[test]
 fn jython_imports_modules_and_java_classes() {
-    let source = "import helper, json\nfrom java.util import TreeSet\nfrom org.joda.time import DateTime\n\
+    let source = "import helper, json\nfrom pig_util import outputSchema\nfrom java.util import TreeSet\nfrom org.joda.time import DateTime\n\
         @outputSchema('s:chararray')\n\
         def show(k, v):\n    print 'saw', k\n    \
         return json.dumps([TreeSet([k]).first(), helper.twice(v), DateTime(0).getYear(), 7 / 2])\n";

@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 
 use crate::sandbox::{BINARY, Sandbox};
 
+/// A JVM that sees a few rows spends half its time on optimising, unless it is told not to.
+pub const BRIEF_RUNS: &str = "-XX:TieredStopAtLevel=1";
+
 /// What every test gives pigiron as `XDG_CACHE_HOME`, so that the JVM worker is compiled once.
 pub fn cache() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
@@ -45,7 +48,7 @@ impl Sandbox {
     /// With Pig's jars at hand, as after `pigiron --fetch-pig`.
     pub fn with_pig(self) -> Self {
         pig();
-        self.with_env("XDG_CACHE_HOME", cache())
+        self.with_env("XDG_CACHE_HOME", cache()).with_env("PIG_OPTS", BRIEF_RUNS)
     }
 
     pub fn with_jar(self, name: &str, jar: &[u8]) -> Self {
