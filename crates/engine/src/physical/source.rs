@@ -18,7 +18,7 @@ use datafusion_execution::object_store::ObjectStoreUrl;
 use datafusion_physical_expr::PhysicalExpr;
 use datafusion_physical_plan::metrics::ExecutionPlanMetricsSet;
 use datafusion_physical_plan::{DisplayFormatType, ExecutionPlan};
-use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use pigiron_eval::Rows;
 use pigiron_plan::{Column, Expr, FieldId};
@@ -129,8 +129,13 @@ pub fn split_of(file: &PartitionedFile) -> Result<&Split> {
 
 impl FileOpener for PigSource {
     fn open(&self, file: PartitionedFile) -> datafusion_common::Result<FileOpenFuture> {
-        let batches = stream::iter(self.read(split_of(&file)?)?).err_into().boxed();
-        Ok(std::future::ready(Ok(batches)).boxed())
+        let source = self.clone();
+        Ok(Box::pin(async move {
+            // A task that this one has woken, as a join's build wakes its other partitions, waits where no other
+            // thread can take it. A scan seldom has a reason of its own to step aside.
+            tokio::task::yield_now().await;
+            Ok(stream::iter(source.read(split_of(&file)?)?).err_into().boxed())
+        }))
     }
 }
 
