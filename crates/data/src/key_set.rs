@@ -2,8 +2,9 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use arrow::array::{Array, ArrayRef, Int32Array, Int64Array};
+use arrow::array::{Array, ArrayRef, BooleanArray, Int32Array, Int64Array};
 use arrow::buffer::BooleanBuffer;
+use arrow::compute::filter;
 use arrow::datatypes::DataType;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
@@ -33,11 +34,7 @@ impl Hash for KeySet {
 impl KeySet {
     /// The columns hold keys, as [`crate::key::of`] gives them, other than booleans.
     pub fn new(columns: &[ArrayRef]) -> Result<Self> {
-        let mut numbers = Vec::with_capacity(columns.iter().map(|column| column.len()).sum());
-        for column in columns {
-            let all = Numbers::of(column)?;
-            numbers.extend((0..column.len()).filter(|&row| column.is_valid(row)).map(|row| all.get(row)));
-        }
+        let numbers = Numbers::of_valid(columns)?;
         let (low, high) = numbers.iter().fold((i64::MAX, i64::MIN), |(low, high), &n| (low.min(n), high.max(n)));
         let bloom_words = (numbers.len() * BLOOM_BITS_PER_KEY / 64).next_power_of_two();
         let span = high.abs_diff(low);
@@ -52,6 +49,13 @@ impl KeySet {
             set.words[word] |= bits;
         }
         Ok(set)
+    }
+
+    /// True only if no two of the keys are equal, and no two are null.
+    pub fn are_unique(columns: &[ArrayRef]) -> Result<bool> {
+        let mut numbers = Numbers::of_valid(columns)?;
+        numbers.sort_unstable();
+        Ok(numbers.is_sorted_by(|a, b| a < b) && columns.iter().map(|column| column.null_count()).sum::<usize>() < 2)
     }
 
     /// How many different keys it was built from, or very nearly.
@@ -102,12 +106,17 @@ impl<'a> Numbers<'a> {
         })
     }
 
-    fn get(&self, row: usize) -> i64 {
-        match self {
-            Self::Int(all) => all[row].into(),
-            Self::Long(all) => all[row],
-            Self::Hashed(all) => all[row],
+    fn of_valid(columns: &[ArrayRef]) -> Result<Vec<i64>> {
+        let mut numbers = Vec::with_capacity(columns.iter().map(|column| column.len()).sum());
+        for column in columns {
+            let valid = column.nulls().map(|nulls| filter(column, &BooleanArray::new(nulls.inner().clone(), None)));
+            match Numbers::of(&valid.transpose()?.unwrap_or_else(|| column.clone()))? {
+                Numbers::Int(all) => numbers.extend(all.iter().copied().map(i64::from)),
+                Numbers::Long(all) => numbers.extend_from_slice(all),
+                Numbers::Hashed(all) => numbers.extend(all),
+            }
         }
+        Ok(numbers)
     }
 }
 

@@ -6,6 +6,7 @@
 mod estimate;
 mod explain;
 mod joins;
+mod lookups;
 mod outputs;
 mod scalars;
 mod sharing;
@@ -128,7 +129,7 @@ impl<'a> Run<'a> {
     /// Runs whatever must run before the plan can be one job.
     fn prepare(&mut self, plan: Plan) -> Result<Plan> {
         let (columns, wanted) = (plan.columns(), plan.ids());
-        let plan = self.with_scalars(plan)?;
+        let plan = self.with_scalars(plan).and_then(|plan| self.with_groups_first(plan))?;
         Ok(self.prepare_joins(plan, &wanted)?.select(&columns))
     }
 
@@ -141,7 +142,7 @@ impl<'a> Run<'a> {
 
     /// Runs a prepared plan, and keeps its columns as these positions of the relation.
     fn keep(&mut self, relation: RelationId, plan: &Plan, positions: Vec<usize>, purpose: Purpose) -> Result<()> {
-        let rows = self.lower(plan, purpose != Purpose::Side, Some(purpose))?;
+        let rows = self.lower(plan, purpose == Purpose::Shared, Some(purpose))?;
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
         let kept = Kept::new(self.engine.runtime.block_on(self.collect(rows.exec, true))?, positions);
         self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), ..kept });

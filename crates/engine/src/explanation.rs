@@ -34,6 +34,8 @@ pub enum Purpose {
     Shared,
     /// A side of a join.
     Side,
+    /// The keys of a side, to see whether they are unique.
+    Keys,
 }
 
 pub struct Step {

@@ -11,6 +11,8 @@ mod functions;
 mod java;
 mod library;
 mod mapreduce;
+mod java;
+mod lookups;
 mod messages;
 mod optimizer;
 mod part_files;

@@ -14,6 +14,11 @@ pub(crate) fn expand(dataflow: &Dataflow, plan: &Plan, kept: &BTreeSet<RelationI
     copy
 }
 
+/// The same plan with new columns.
+pub(crate) fn copy(plan: &Plan) -> Plan {
+    expand(&Dataflow::default(), plan, &plan.uses().into_iter().collect())
+}
+
 struct Expander<'a> {
     dataflow: &'a Dataflow,
     kept: &'a BTreeSet<RelationId>,

@@ -211,6 +211,11 @@ impl Expr {
         Self::new(kind, args, Type::Boolean)
     }
 
+    #[must_use]
+    pub fn is_not_null(self) -> Self {
+        Self::test(Kind::Not, vec![Self::test(Kind::IsNull, vec![self])])
+    }
+
     /// This expression where the condition holds. Elsewhere it is null, and is not evaluated.
     #[must_use]
     pub fn only_where(self, condition: Expr) -> Self {

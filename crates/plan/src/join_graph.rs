@@ -62,6 +62,25 @@ impl JoinGraph {
         pairs.into_iter().map(|(a, b)| (a.clone(), b.clone())).collect()
     }
 
+    /// Whether the two are equal in every row of the result.
+    pub(crate) fn are_equal(&self, a: &Expr, b: &Expr) -> bool {
+        a == b || self.classes.iter().any(|class| class.contains(a) && class.contains(b))
+    }
+
+    /// The columns that its conditions read.
+    pub(crate) fn tested(&self) -> FieldSet {
+        self.conditions.iter().flat_map(Expr::reads).collect()
+    }
+
+    /// Some of its inputs, joined in this order. They must have all the columns that its conditions read.
+    pub(crate) fn join(&self, inputs: &[&Plan]) -> Option<Plan> {
+        let joined = inputs.iter().copied().cloned().reduce(|left, right| {
+            let keys = self.keys_between(&left.ids(), &right.ids());
+            left.join(JoinKind::Inner, keys, right)
+        });
+        Some(joined?.filter(self.conditions.clone()))
+    }
+
     /// The keys that read these columns.
     pub fn keys_in(&self, columns: &FieldSet) -> impl Iterator<Item = &Expr> {
         self.classes.iter().flatten().filter(|key| key.reads().is_subset(columns))
@@ -93,18 +112,23 @@ impl JoinGraph {
     }
 }
 
-fn is_movable(plan: &Plan) -> bool {
-    // Columns that one operator makes are all in one input, wherever the joins below are taken apart.
-    let is_of_one_input = |key: &Expr| {
-        let (reads, mut input) = (key.reads(), plan);
-        while let Some(below) = input.inputs.iter().find(|below| reads.is_subset(&below.ids())) {
-            input = below;
-        }
-        !reads.is_empty() && !matches!(input.op, Op::Join { .. })
-    };
+/// Columns that one operator makes are all in one input, wherever the joins below are taken apart.
+pub(crate) fn is_of_one_input(key: &Expr, joins: &Plan) -> bool {
+    if key.as_column().is_some() {
+        return true;
+    }
+    let (reads, mut input) = (key.reads(), joins);
+    while let Some(below) = input.inputs.iter().find(|below| reads.is_subset(&below.ids())) {
+        input = below;
+    }
+    !reads.is_empty() && !matches!(input.op, Op::Join { .. })
+}
+
+/// Whether the plan is a run of inner joins that can be taken apart.
+pub(crate) fn is_movable(plan: &Plan) -> bool {
     match &plan.op {
         Op::Join { kind: JoinKind::Inner, .. } => {
-            plan.op.exprs().into_iter().all(|key| key.is_pure() && (key.as_column().is_some() || is_of_one_input(key)))
+            plan.op.exprs().into_iter().all(|key| key.is_pure() && is_of_one_input(key, plan))
         }
         Op::Filter(condition) => condition.is_pure() && is_movable(&plan.inputs[0]),
         _ => false,

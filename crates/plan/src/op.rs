@@ -156,6 +156,22 @@ impl Side {
         self.keys.iter_mut().chain(self.aggregates.iter_mut().flat_map(|(_, aggregate)| aggregate.exprs_mut()))
     }
 
+    /// Removes the pure conditions that the filters of all its aggregates have, and gives them.
+    pub(crate) fn take_shared_conditions(&mut self) -> Vec<Expr> {
+        let conditions = |of: &Aggregate| of.filter.iter().cloned().flat_map(Expr::conjuncts).collect::<Vec<_>>();
+        let filters: Vec<_> = self.aggregates.iter().map(|(_, aggregate)| conditions(aggregate)).collect();
+        let is_shared = |condition: &&Expr| condition.is_pure() && filters.iter().all(|own| own.contains(condition));
+        let shared: Vec<Expr> = filters.first().into_iter().flatten().filter(is_shared).cloned().collect();
+        if shared.is_empty() || self.exprs().any(Expr::is_volatile) {
+            return Vec::new();
+        }
+        for ((_, aggregate), mut rest) in self.aggregates.iter_mut().zip(filters) {
+            rest.retain(|condition| !shared.contains(condition));
+            aggregate.filter = (!rest.is_empty()).then(|| Expr::all(rest));
+        }
+        shared
+    }
+
     /// New columns for the values of its keys.
     pub fn key_columns(&self) -> Vec<Column> {
         let name = |key: &Expr| key.as_column().and_then(|column| column.name.0.clone());

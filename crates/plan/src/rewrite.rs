@@ -9,17 +9,21 @@ mod drop_order;
 mod fold_constants;
 mod fuse_nested;
 mod fuse_projections;
+mod group_before_join;
+mod lift_projections;
 mod merge_comparisons;
 mod prune_columns;
 mod push_access;
 mod push_filters;
 mod push_limits;
+mod push_nested_filters;
 mod rules;
 mod share_expressions;
 mod split_distinct;
 
 use std::sync::{Mutex, PoisonError};
 
+pub use group_before_join::{Regrouped, group_before_join};
 use pigiron_data::Value;
 pub use rules::*;
 
@@ -31,12 +35,18 @@ pub type Evaluate = fn(&Expr) -> Option<Value>;
 /// Each makes work for the others, so they run as a round, more than once.
 const ROUND: &[Rule] = &[FUSE_PROJECTIONS, FUSE_NESTED, FOLD_CONSTANTS, PUSH_FILTERS, PRUNE_COLUMNS, PUSH_ACCESS];
 
+/// A FLATTEN makes its side required, which can make a condition on another side an anti join: so this runs twice.
+const BEFORE_JOINING_SIDES: &[Rule] = &[FUSE_PROJECTIONS, PUSH_FILTERS, PRUNE_COLUMNS, FLATTEN_TO_JOIN];
+
 const FINISH: &[Rule] = &[
+    PRUNE_COLUMNS,
+    PUSH_NESTED_FILTERS,
     PUSH_FILTERS,
     MERGE_COMPARISONS,
     PUSH_LIMITS,
     PRUNE_COLUMNS,
     DROP_ORDER,
+    LIFT_PROJECTIONS,
     FUSE_PROJECTIONS,
     SHARE_EXPRESSIONS,
     PRUNE_COLUMNS,
@@ -84,7 +94,7 @@ impl Rewriter {
     /// Unless it `may_scatter` them, the rows that are flattened from one group stay next to one another.
     pub(crate) fn rewrite_with(&self, plan: Plan, may_scatter: bool) -> Plan {
         let plan = self.run(self.run(plan, ROUND), ROUND);
-        let plan = self.run(plan, &[FUSE_PROJECTIONS, PUSH_FILTERS, PRUNE_COLUMNS, FLATTEN_TO_JOIN]);
+        let plan = self.run(self.run(plan, BEFORE_JOINING_SIDES), BEFORE_JOINING_SIDES);
         let columns = plan.columns();
         let plan = self.run(cogroup_to_join::apply(plan, may_scatter).select(&columns), &[SPLIT_DISTINCT]);
         self.run(self.run(plan, ROUND), FINISH)

@@ -37,6 +37,12 @@ impl Plan {
         Self { op, origin: self.origin.clone(), inputs: vec![self] }
     }
 
+    /// A join with this plan on the left, as part of the same statement.
+    #[must_use]
+    pub fn join(self, kind: JoinKind, keys: Vec<(Expr, Expr)>, right: Self) -> Self {
+        Self { op: Op::Join { kind, keys }, origin: self.origin.clone(), inputs: vec![self, right] }
+    }
+
     /// Only these of its columns, in this order.
     #[must_use]
     pub fn select(mut self, columns: &[Column]) -> Self {

@@ -38,6 +38,10 @@ impl Estimate {
         Self { rows: self.rows * selectivity, share: self.share * selectivity }
     }
 
+    pub fn unfiltered(self) -> f64 {
+        self.rows / self.share.max(f64::MIN_POSITIVE)
+    }
+
     fn times(self, factor: f64) -> Self {
         Self { rows: self.rows * factor, ..self }
     }
@@ -63,6 +67,8 @@ impl Run<'_> {
             (Op::Group(group), _) if group.sides[0].keys.iter().all(|key| key.as_literal().is_some()) => {
                 Estimate::whole(1.0)
             }
+            // The two levels of a nested DISTINCT are one GROUP.
+            (Op::Group(_), [input]) if matches!(plan.inputs[0].op, Op::Group(_)) => *input,
             (Op::Group(_) | Op::Distinct, [input]) => input.times(GROUPS_PER_ROW),
             (Op::Limit(count), [input]) => match count.as_literal() {
                 Some(Value::Long(count)) => input.filtered((*count as f64 / input.rows.max(1.0)).min(1.0)),
@@ -130,9 +136,8 @@ fn sample_splits(files: &[&InputFile], spacing: u64, length: u64) -> Vec<Split> 
 
 /// Takes each row of the larger table to refer to one row of the smaller.
 fn join(kind: JoinKind, is_cross: bool, left: Estimate, right: Estimate) -> Estimate {
-    let unfiltered = |side: Estimate| side.rows / side.share.max(f64::MIN_POSITIVE);
     let matched =
-        if unfiltered(left) >= unfiltered(right) { left.filtered(right.share) } else { right.filtered(left.share) };
+        if left.unfiltered() >= right.unfiltered() { left.filtered(right.share) } else { right.filtered(left.share) };
     let at_least = |side: Estimate| Estimate { rows: side.rows.max(matched.rows), ..side };
     match kind {
         _ if is_cross => left.times(right.rows),

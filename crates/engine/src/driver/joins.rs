@@ -74,7 +74,7 @@ impl Run<'_> {
         let prepared = self.prepare_joins(build.take(), &needed)?;
         let mut side = self.keep_side(prepared, &needed)?;
         if !kind.keeps_unmatched()[1 - built] {
-            *probe = self.filtered_by(probe.take(), &keys, &mut side)?;
+            *probe = self.filtered_by(probe.take(), *kind, &keys, &mut side)?;
         }
         let prepared = self.prepare_joins(probe.take(), &needed)?;
         *probe = self.called_in_any_case(prepared, side.rows == 0, &needed)?;
@@ -94,9 +94,8 @@ impl Run<'_> {
             joined = self.called_in_any_case(joined, has_empty_side, &(wanted | &graph.reads()))?;
             // Sides that cannot multiply its rows are joined on the way, so that their filters reach further.
             while let Some(side) = self.next_side(&joined, &mut sides, &graph, is_last)? {
-                let join = Op::Join { kind: JoinKind::Inner, keys: graph.keys_between(&joined.ids(), &side.columns) };
-                let origin = joined.origin.0.clone();
-                joined = Plan::new(join, vec![joined, side.plan], origin);
+                let keys = graph.keys_between(&joined.ids(), &side.columns);
+                joined = joined.join(JoinKind::Inner, keys, side.plan);
                 let conditions = graph.take_conditions(&joined.ids());
                 joined = joined.filter(conditions);
             }
@@ -117,7 +116,7 @@ impl Run<'_> {
         for input in waiting.iter_mut().filter(|input| input.weighed.is_none()) {
             let (mut plan, columns) = (input.plan.clone(), input.plan.ids());
             for side in sides.iter_mut() {
-                plan = self.filtered_by(plan, &graph.keys_between(&columns, &side.columns), side)?;
+                plan = self.filtered_by(plan, JoinKind::Inner, &graph.keys_between(&columns, &side.columns), side)?;
             }
             let rows = if has_choice { self.estimate(&plan)?.rows } else { 0.0 };
             input.weighed = Some((plan, rows));
@@ -144,12 +143,17 @@ impl Run<'_> {
     }
 
     /// Each pair has a key of `plan`, then a key of the side.
-    fn filtered_by(&self, plan: Plan, keys: &[(Expr, Expr)], side: &mut Side) -> Result<Plan> {
+    fn filtered_by(&self, plan: Plan, kind: JoinKind, keys: &[(Expr, Expr)], side: &mut Side) -> Result<Plan> {
         if keys.is_empty() || plan.calls_user() || !self.engine.rewriter.allows(&FILTER_BY_JOIN_KEYS) {
             return Ok(plan);
         }
         self.engine.rewriter.note(&FILTER_BY_JOIN_KEYS);
-        Ok(self.engine.rewriter.refine(plan.filter(self.key_tests(keys, side)?)))
+        let mut tests = self.key_tests(keys, side)?;
+        if kind == JoinKind::NullsMatch {
+            let or_null = |test: Expr| Expr::test(Kind::Or, vec![Expr::test(Kind::IsNull, test.args.clone()), test]);
+            tests = tests.into_iter().map(or_null).collect();
+        }
+        Ok(self.engine.rewriter.refine(plan.filter(tests)))
     }
 
     /// A join with an empty side does not read its other one, where Pig would call the user's functions.
@@ -163,8 +167,8 @@ impl Run<'_> {
         }
         self.engine.rewriter.note(&DROP_NULL_KEYS);
         let columns = plan.ids();
-        let is_set = |key: &Expr| Expr::test(Kind::Not, vec![Expr::test(Kind::IsNull, vec![key.clone()])]);
-        let tests = graph.keys_in(&columns).filter(|key| key.as_column().is_some()).map(is_set).collect();
+        let tests =
+            graph.keys_in(&columns).filter(|key| key.as_column().is_some()).cloned().map(Expr::is_not_null).collect();
         self.engine.rewriter.refine(plan.filter(tests))
     }
 }

@@ -14,7 +14,7 @@ use super::numbers::for_each_row;
 use super::slots::Slots;
 use super::{Accumulator, counted, required};
 use crate::kernel::big::{apply, decimal_order, integer_order};
-use crate::kernel::views::{Order, text_order};
+use crate::kernel::views::{Order, extreme, text_order};
 
 pub struct Fold {
     reducer: Reducer,
@@ -117,6 +117,14 @@ impl Accumulator for Fold {
                 self.slots.set(groups[row], values.value(row));
             }
         };
+        if let Some(side) = better.filter(|_| matches!(self.ty, Type::CharArray | Type::ByteArray))
+            && total_groups == 1
+            && counted.is_none()
+            && !groups.is_empty()
+        {
+            offer(extreme(&values, side, self.ty == Type::CharArray));
+            return Ok(());
+        }
         // Of neighbouring rows of one group, as those of a bag are, only the best is copied.
         let mut best = None;
         for_each_row(groups.len(), counted.as_ref(), |row| match best {

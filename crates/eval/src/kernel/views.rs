@@ -63,10 +63,20 @@ pub type Order = fn(&[u8], &[u8]) -> Ordering;
 
 /// Java's order of strings, which is that of their UTF-16 code units.
 pub fn text_order(a: &[u8], b: &[u8]) -> Ordering {
-    match a.iter().zip(b).find(|(a, b)| a != b) {
+    let same = 8 * a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+    match a[same..].iter().zip(&b[same..]).find(|(a, b)| a != b) {
         Some((&a, &b)) => utf16_rank(a).cmp(&utf16_rank(b)),
         None => a.len().cmp(&b.len()),
     }
+}
+
+/// The row of the least or the greatest value, as `side` says. The array has rows, and no nulls.
+pub fn extreme(array: &BinaryViewArray, side: Ordering, is_text: bool) -> usize {
+    // Most rows are compared only with the best of a sample, and in bulk.
+    let better =
+        |best: usize, row: usize| if order(is_text)(array.value(row), array.value(best)) == side { row } else { best };
+    let good = (0..array.len()).step_by(array.len().isqrt()).fold(0, better);
+    beyond(array, side, array.value(good), is_text).set_indices().fold(good, better)
 }
 
 fn order(is_text: bool) -> Order {

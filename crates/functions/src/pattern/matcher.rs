@@ -5,6 +5,9 @@
 
 use std::borrow::Cow;
 
+use arrow::array::{BooleanArray, Datum, StringViewArray};
+use arrow::compute::kernels::comparison;
+use arrow::error::ArrowError;
 use memchr::memmem::Finder;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
@@ -56,6 +59,18 @@ impl Matcher {
 
     pub fn can_fail(&self) -> bool {
         self.pattern.can_fail()
+    }
+
+    /// Tests a whole column at once, if the pattern is only a prefix or a suffix.
+    pub fn test_affix(&self, texts: &dyn Datum) -> Option<Result<BooleanArray, ArrowError>> {
+        let Some(Shortcut::Globs(globs)) = self.shortcut.as_ref().filter(|_| self.is_automaton) else { return None };
+        let [Glob::Around { prefix, inner, suffix }] = globs.as_slice() else { return None };
+        let constant = |affix| Some(StringViewArray::new_scalar(str::from_utf8(affix).ok()?));
+        match (prefix.as_slice(), inner.is_empty(), suffix.as_slice()) {
+            (prefix, true, []) => Some(comparison::starts_with(texts, &constant(prefix)?)),
+            ([], true, suffix) => Some(comparison::ends_with(texts, &constant(suffix)?)),
+            _ => None,
+        }
     }
 
     #[inline]

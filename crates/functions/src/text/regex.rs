@@ -1,5 +1,7 @@
 //! The functions that take a regular expression, and the MATCHES operator.
 
+use std::sync::Arc;
+
 use arrow::array::ArrayRef;
 use pigiron_data::{Field, Result, Type, Value};
 
@@ -114,6 +116,9 @@ fn matches(site: &CallSite) -> Bound {
     let is_one_of = words.map(|words| words.into_iter().map(pigiron_data::Value::CharArray).collect());
     let matchers = Cache::new(|source| Matcher::new(source, false));
     let binding = kernel::<(Text, Text)>(Type::Boolean, move |batch| {
+        if let Some(matched) = constant.as_ref().and_then(|matcher| matcher.test_affix(&batch.args[0])) {
+            return Ok(Arc::new(matched?));
+        }
         let (out, mut matchers) = (Values::new(batch.rows), matchers.cursor());
         match &constant {
             Some(matcher) => for_rows::<Text, _>(batch, out, |text, out| matcher.is_match(text).map(|it| out.push(it))),

@@ -32,3 +32,12 @@ q = FOREACH c GENERATE k, y / 4.0 AS d;
 g = GROUP q BY k;
 most = FOREACH (GROUP (FOREACH g GENERATE SUM(q.d) AS d) ALL) GENERATE MAX($1.d) AS d;
 out = FILTER (FOREACH g GENERATE group, SUM(q.d) AS d) BY d == most.d;
+
+-- Two nested DISTINCTs of one field share the first grouping.
+out = FOREACH (GROUP a BY k) {
+    low = FILTER a BY x < 9; all_s = DISTINCT a.s; low_s = DISTINCT low.s;
+    GENERATE group, COUNT(all_s), COUNT(low_s);
+};
+
+-- Beside a FLATTEN, the finished groups are joined with a second scan. Null keys match there.
+out = FOREACH (GROUP a BY k) { d = DISTINCT a.s; GENERATE FLATTEN(a.x), COUNT(d); };

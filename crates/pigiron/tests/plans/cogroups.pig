@@ -19,3 +19,9 @@ out = FOREACH (COGROUP c BY k, a BY k) GENERATE FLATTEN(c.y), FLATTEN((IsEmpty(a
 -- On both sides, a full one.
 g = COGROUP c BY k, a BY x;
 out = FOREACH g GENERATE group, FLATTEN((IsEmpty(c) ? null : c)), FLATTEN((NOT IsEmpty(a) ? a.s : {('none')}));
+
+-- Beside a side that is required, it is an anti join with the rows that are counted.
+out = FOREACH (FILTER (COGROUP c BY k, a BY k) BY COUNT(a) == 0) GENERATE FLATTEN(c);
+
+-- Alone it is not: a group whose rows are all uncounted is still there.
+out = FOREACH (FILTER (COGROUP c BY k, a BY k) BY COUNT(a) == 0) GENERATE group;

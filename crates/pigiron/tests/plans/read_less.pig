@@ -14,3 +14,9 @@ out = LIMIT (FOREACH (ORDER a BY x) GENERATE x + 1) 2;
 
 -- An ORDER before a DISTINCT cannot be seen.
 out = DISTINCT (FOREACH (ORDER a BY x) GENERATE s);
+
+-- Only the parts that are read go through a UNION.
+out = FOREACH (UNION (FILTER a BY x < 5), (FILTER a BY x > 55)) GENERATE t.p, m#'u';
+
+-- With no schema too.
+out = FOREACH (UNION raw, raw) GENERATE (int)$1;

@@ -5,6 +5,7 @@
 //! for its aggregates. A GROUP that is flattened beside its aggregates becomes such a window too.
 
 mod flattens;
+mod rescan;
 
 use pigiron_data::{Type, Value};
 

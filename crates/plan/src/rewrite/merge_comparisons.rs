@@ -1,6 +1,7 @@
 //! Merges comparisons of one expression with constants: `a > 0 AND a > 3` is `a > 3`, and `a == 1 OR a == 2` is an IN.
 //!
-//! All are null together, so three-valued logic changes nothing. A condition that is repeated is tested once.
+//! All are null together, so three-valued logic changes nothing. A condition that is repeated is tested once, and one
+//! that every branch of an OR has is taken out of it, so that a scan can test it first.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,6 +14,9 @@ pub(super) fn apply(mut plan: Plan, _: &Rewriter) -> Plan {
     for expr in plan.all_exprs_mut() {
         expr.rewrite(&mut |expr| {
             if matches!(expr.kind, Kind::And | Kind::Or) && expr.is_pure() {
+                if expr.kind == Kind::Or {
+                    factor(expr);
+                }
                 expr.args = merged(std::mem::take(&mut expr.args), expr.kind == Kind::And);
                 if expr.args.len() == 1 {
                     *expr = expr.args.remove(0);
@@ -21,6 +25,21 @@ pub(super) fn apply(mut plan: Plan, _: &Rewriter) -> Plan {
         });
     }
     plan
+}
+
+/// `(a AND b) OR (a AND c)` is `a AND (b OR c)`.
+fn factor(expr: &mut Expr) {
+    let mut branches: Vec<_> = expr.args.iter().cloned().map(Expr::conjuncts).collect();
+    let mut shared = branches[0].clone();
+    shared.retain(|condition| branches.iter().all(|branch| branch.contains(condition)));
+    if shared.is_empty() {
+        return;
+    }
+    branches.iter_mut().for_each(|branch| branch.retain(|condition| !shared.contains(condition)));
+    if branches.iter().all(|branch| !branch.is_empty()) {
+        shared.push(Expr::test(Kind::Or, branches.into_iter().map(Expr::all).collect()));
+    }
+    (expr.kind, expr.args) = (Kind::And, shared);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

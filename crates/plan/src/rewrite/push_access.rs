@@ -3,7 +3,7 @@
 //! - `$2` of a row with no schema, and a cast of a loaded bytearray, become columns of the LOAD.
 //! - An aggregate of a GROUP's bag becomes an aggregate of the GROUP, so the bag is never built.
 //! - A bag that is still needed is built of only the fields and the rows that its reader uses.
-//! - A field of a tuple, a value of a map or an aggregate of a loaded bag goes through a join or a sort alone.
+//! - A field of a tuple, a value of a map or an aggregate of a loaded bag goes through a join, a sort or a UNION alone.
 
 mod narrow;
 mod provide;

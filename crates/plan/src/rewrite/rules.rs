@@ -44,6 +44,13 @@ pub(super) const PUSH_FILTERS: Rule = Rule {
     apply: push_filters::apply,
 };
 
+pub(super) const PUSH_NESTED_FILTERS: Rule = Rule {
+    name: "PushNestedFilters",
+    pig_names: &[],
+    purpose: "A nested FILTER that all the aggregates of a GROUP ALL share is tested in the scan.",
+    apply: push_nested_filters::apply,
+};
+
 pub(super) const PUSH_LIMITS: Rule = Rule {
     name: "PushLimits",
     pig_names: &["LimitOptimizer"],
@@ -107,6 +114,20 @@ pub(super) const DROP_ORDER: Rule = Rule {
     apply: drop_order::apply,
 };
 
+pub(super) const LIFT_PROJECTIONS: Rule = Rule {
+    name: "LiftProjections",
+    pig_names: &[],
+    purpose: "A FOREACH between two joins is computed after them, so that they can run in any order.",
+    apply: lift_projections::apply,
+};
+
+pub const GROUP_BEFORE_JOIN: Rule = Rule {
+    name: "GroupBeforeJoin",
+    pig_names: &[],
+    purpose: "A join that finds at most one row for each group comes after the GROUP, and after any FILTER of the groups.",
+    apply: at_run_time,
+};
+
 pub const REORDER_JOINS: Rule = Rule {
     name: "ReorderJoins",
     pig_names: &[],
@@ -140,6 +161,7 @@ pub const RULES: &[Rule] = &[
     BLANK_FIELDS,
     PUSH_ACCESS,
     PUSH_FILTERS,
+    PUSH_NESTED_FILTERS,
     PUSH_LIMITS,
     FOLD_CONSTANTS,
     MERGE_COMPARISONS,
@@ -149,6 +171,8 @@ pub const RULES: &[Rule] = &[
     SPLIT_DISTINCT,
     FLATTEN_TO_JOIN,
     DROP_ORDER,
+    LIFT_PROJECTIONS,
+    GROUP_BEFORE_JOIN,
     REORDER_JOINS,
     FILTER_BY_JOIN_KEYS,
     DROP_NULL_KEYS,

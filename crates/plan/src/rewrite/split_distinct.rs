@@ -1,7 +1,7 @@
 //! Computes a nested DISTINCT by grouping twice: first by the keys and the distinct fields, then by the keys alone.
 //!
-//! No group then has to fit in memory or on one core, and `COUNT` of the result needs no bag at all. A GROUP that
-//! builds any other bag stays as it is, and trims its bags as they grow.
+//! No group then has to fit in memory or on one core, and `COUNT` of the result needs no bag at all. Several may
+//! share the first grouping if they are of the same fields. A GROUP that builds any other bag stays as it is, and trims its bags as they grow.
 
 use super::{Rewriter, for_nested};
 use crate::{Aggregate, Column, Comparison, Expr, FieldSet, Group, Kind, Op, Plan, Presence, Reducer, Side, Trim};
@@ -21,9 +21,9 @@ fn split_all(plan: Plan, distinct: &mut FieldSet) -> Plan {
     });
     if let Op::Group(Group { keys, sides }) = &mut plan.op
         && let [side] = sides.as_mut_slice()
-        && let Some((bag, first)) = first_level(keys, side)
+        && let Some((bags, first)) = first_level(keys, side)
     {
-        distinct.insert(bag.id);
+        distinct.extend(bags);
         plan.inputs[0] = Plan::new(Op::Group(first), vec![plan.inputs[0].take()], plan.origin.0.clone());
     }
     plan
@@ -41,17 +41,16 @@ fn skip_distinct(rows: &mut Plan, distinct: &FieldSet) {
     }
 }
 
-/// If the side's one bag is for a DISTINCT, turns the side into the second level, and gives the bag and the first.
-fn first_level(keys: &[Column], side: &mut Side) -> Option<(Column, Group)> {
-    let mut bags = side.aggregates.iter().filter(|(_, aggregate)| aggregate.reducer == Reducer::Collect);
-    let ((bag, Aggregate { argument: Some(tuple), filter, trim: Some(Trim::Distinct), .. }), None) =
-        (bags.next()?.clone(), bags.next())
-    else {
-        return None;
-    };
-    if tuple.kind != Kind::Tuple {
+/// If the side's bags are all for DISTINCTs of the same fields, turns the side into the second level, and gives the bags
+/// and the first.
+fn first_level(keys: &[Column], side: &mut Side) -> Option<(FieldSet, Group)> {
+    let bags: Vec<_> = side.aggregates.iter().filter(|(_, it)| it.reducer == Reducer::Collect).cloned().collect();
+    let tuple = bags.first()?.1.argument.clone().filter(|tuple| tuple.kind == Kind::Tuple)?;
+    if !bags.iter().all(|(_, bag)| bag.trim == Some(Trim::Distinct) && bag.argument.as_ref() == Some(&tuple)) {
         return None;
     }
+    let filters: Option<Vec<Expr>> = bags.iter().map(|(_, bag)| bag.filter.clone()).collect();
+    let filter = filters.and_then(|filters| filters.into_iter().reduce(|a, b| Expr::test(Kind::Or, vec![a, b])));
     let mut first = Side { keys: std::mem::take(&mut side.keys), presence: Presence::Optional, aggregates: Vec::new() };
     let mut first_keys: Vec<Column> = keys.iter().map(Column::twin).collect();
     let again = |(key, own): (&Column, &Expr)| if own.as_literal().is_some() { own.clone() } else { key.into() };
@@ -70,9 +69,8 @@ fn first_level(keys: &[Column], side: &mut Side) -> Option<(Column, Group)> {
     for (_, aggregate) in &mut side.aggregates {
         *aggregate = match aggregate.reducer {
             Reducer::Collect => {
-                let passed =
-                    filter.clone().map(|filter| partial(Aggregate { filter: Some(filter), ..Aggregate::count_rows() }));
-
+                let count = |filter| partial(Aggregate { filter: Some(filter), ..Aggregate::count_rows() });
+                let passed = aggregate.filter.clone().map(count);
                 let filter =
                     passed.map(|count| Expr::test(Kind::Compare(Comparison::Greater), vec![count, Expr::long(0)]));
                 Aggregate {
@@ -84,5 +82,5 @@ fn first_level(keys: &[Column], side: &mut Side) -> Option<(Column, Group)> {
             reducer => Aggregate::new(reducer, partial(aggregate.clone())),
         };
     }
-    Some((bag, Group { keys: first_keys, sides: vec![first] }))
+    Some((bags.iter().map(|(bag, _)| bag.id).collect(), Group { keys: first_keys, sides: vec![first] }))
 }

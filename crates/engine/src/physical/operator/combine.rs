@@ -7,6 +7,7 @@
 mod integers;
 mod keys;
 mod merge;
+mod recent;
 
 use std::sync::Arc;
 

@@ -62,6 +62,7 @@ fn title(position: usize, job: &Job) -> String {
         Purpose::Output => "gives an output",
         Purpose::Shared => "is kept for later jobs",
         Purpose::Side => "is kept as a side of a join",
+        Purpose::Keys => "shows whether the keys of a join are unique",
     };
     format!("Job {} {purpose}", position + 1)
 }

@@ -83,6 +83,8 @@ fn sink_all(plan: &mut Plan, reads: &Reads) {
         && sink(&mut plan.inputs[0], list, picks, reads)
     {
         *plan = plan.take().into_input();
+    } else {
+        super::rescan::join_with_groups(plan, reads);
     }
 }
 

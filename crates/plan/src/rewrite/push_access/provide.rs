@@ -32,6 +32,9 @@ struct Request<'a> {
 impl Request<'_> {
     fn provide(self, plan: &mut Plan) -> Option<Column> {
         if plan.op.defined().iter().any(|column| column.id == self.source) {
+            if matches!(plan.op, Op::Union(_)) {
+                return self.in_each_input(plan);
+            }
             return self.natively(&mut plan.op).or_else(|| self.on_top(plan));
         }
         let copied = Self { spares_copying: true, ..self };
@@ -114,9 +117,31 @@ impl Request<'_> {
         }
     }
 
+    fn in_each_input(self, union: &mut Plan) -> Option<Column> {
+        let Op::Union(columns) = &mut union.op else { return None };
+        let position = columns.iter().position(|column| column.id == self.source)?;
+        if self.only_trims() {
+            return None;
+        }
+        for input in &mut union.inputs {
+            let (mut own, mut access) = (input.columns(), self.access.clone());
+            let source = Column { ty: columns[position].ty.clone(), ..own[position].clone() };
+            access.substitute(&[(columns[position].clone(), (&source).into())]);
+            let provided = Request { access: &access, source: source.id, spares_copying: false }.provide(input);
+            let column = Column::new(None, access.ty.clone());
+            own.push(column.clone());
+            *input = input.take().extend(vec![(column, provided.as_ref().map_or(access, Expr::from))]).select(&own);
+        }
+        columns.push(Column::new(None, self.access.ty.clone()));
+        columns.last().cloned()
+    }
+
+    fn only_trims(&self) -> bool {
+        self.reduction().is_some_and(|nested| nested.aggregate.trim.is_some())
+    }
+
     fn on_top(self, plan: &mut Plan) -> Option<Column> {
-        let only_trims = self.reduction().is_some_and(|nested| nested.aggregate.trim.is_some());
-        (self.spares_copying && !only_trims && !matches!(self.access.kind, Kind::Cast(_))).then(|| {
+        (self.spares_copying && !self.only_trims() && !matches!(self.access.kind, Kind::Cast(_))).then(|| {
             let column = Column::new(None, self.access.ty.clone());
             *plan = plan.take().extend(vec![(column.clone(), self.access.clone())]);
             column

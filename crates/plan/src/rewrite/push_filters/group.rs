@@ -2,7 +2,7 @@
 
 use pigiron_data::{Value, key};
 
-use crate::{Aggregate, Column, Comparison, Expr, Group, Kind, Presence, Side};
+use crate::{Aggregate, Column, Comparison, Expr, Group, Kind, Presence, Reducer};
 
 /// `rewritten` gives the condition with columns replaced and constants folded.
 pub(super) fn offer(
@@ -22,8 +22,21 @@ pub(super) fn offer(
         return true;
     }
     let can_forbid = group.sides.iter().filter(|side| side.presence != Presence::Forbidden).count() > 1;
-    for side in &mut group.sides {
-        match (asks_for_rows(side, condition), side.presence) {
+    let has_required = group.sides.iter().any(|side| side.presence == Presence::Required);
+    for (side, below) in group.sides.iter_mut().zip(below) {
+        // Without the rows that it does not count, a side could lose a group that no other side brings.
+        let mut counts =
+            side.aggregates.iter().filter(|(_, it)| matches!(it.reducer, Reducer::Count | Reducer::CountRows));
+        if let Some(wants_rows) = counts.find_map(|(count, _)| asks_for_any(count, condition))
+            && (wants_rows || (has_required && side.presence == Presence::Optional))
+        {
+            if let [(_, count)] = side.aggregates.as_mut_slice() {
+                as_count_of_rows(count);
+            }
+            below.extend(side.take_shared_conditions());
+        }
+        let mut counts = side.aggregates.iter().filter(|(_, aggregate)| *aggregate == Aggregate::count_rows());
+        match (counts.find_map(|(count, _)| asks_for_any(count, condition)), side.presence) {
             (Some(true), Presence::Optional | Presence::Required) => side.presence = Presence::Required,
             (Some(false), Presence::Optional) if can_forbid => side.presence = Presence::Forbidden,
             _ => {
@@ -38,13 +51,18 @@ pub(super) fn offer(
     false
 }
 
-/// Whether the condition says only that the side has rows (true) or only that it has none (false).
-fn asks_for_rows(side: &Side, condition: &Expr) -> Option<bool> {
-    let (Kind::Compare(comparison), [count, bound]) = (&condition.kind, condition.args.as_slice()) else { return None };
-    let count = count.as_column()?;
-    side.aggregates
-        .iter()
-        .find(|(column, aggregate)| column.id == count.id && *aggregate == Aggregate::count_rows())?;
+/// A count of values is one of the rows where they are not null.
+fn as_count_of_rows(count: &mut Aggregate) {
+    if let Some(value) = count.argument.take_if(|value| value.is_pure()) {
+        let conditions = count.filter.take().into_iter().chain([value.is_not_null()]).collect();
+        *count = Aggregate { filter: Some(Expr::all(conditions)), ..Aggregate::count_rows() };
+    }
+}
+
+/// Whether the condition says only that the count is more than 0 (true) or only that it is 0 (false).
+fn asks_for_any(count: &Column, condition: &Expr) -> Option<bool> {
+    let (Kind::Compare(comparison), [read, bound]) = (&condition.kind, condition.args.as_slice()) else { return None };
+    read.as_column().filter(|&read| read == count)?;
     match (comparison, bound.as_literal()?) {
         (Comparison::NotEqual | Comparison::Greater, Value::Long(0)) | (Comparison::GreaterOrEqual, Value::Long(1)) => {
             Some(true)

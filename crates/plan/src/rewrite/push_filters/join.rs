@@ -29,8 +29,10 @@ pub(super) fn offer(
     if *kind == JoinKind::Inner
         && let Some(pair) = as_keys(condition, &sides)
     {
-        keys.push(pair);
-        return true;
+        // Two datetimes with the same key can still differ in their zones.
+        let is_exact = pair.0.ty != Type::DateTime;
+        keys.extend((!keys.contains(&pair)).then_some(pair));
+        return is_exact;
     }
     false
 }
@@ -92,10 +94,10 @@ fn across_keys(condition: &Expr, keys: &[(Expr, Expr)], side: usize) -> Option<E
     })
 }
 
-/// An equality between the two sides, for the types whose `==` is equality of keys.
+/// An equality between the two sides, for the types whose equal values have equal keys.
 fn as_keys(condition: &Expr, [left, right]: &[FieldSet; 2]) -> Option<(Expr, Expr)> {
     let (Kind::Compare(Comparison::Equal), [a, b]) = (&condition.kind, condition.args.as_slice()) else { return None };
-    if a.ty.is_complex() || matches!(a.ty, Type::DateTime | Type::Any) {
+    if a.ty.is_complex() || a.ty == Type::Any {
         return None;
     }
     let fits = |(a, b): &(&Expr, &Expr)| a.reads().is_subset(left) && b.reads().is_subset(right);

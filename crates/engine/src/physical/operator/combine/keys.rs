@@ -1,6 +1,6 @@
 //! Numbers the distinct keys of rows from 0, in the order that they first come.
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use datafusion_expr::EmitTo;
@@ -10,6 +10,7 @@ use pigiron_data::{Type, layout};
 use pigiron_plan::Column;
 
 use super::integers::Integers;
+use super::recent::Recent;
 use crate::error::Result;
 use crate::physical::schema_of;
 
@@ -17,11 +18,15 @@ const MOST_INTEGER_COLUMNS: usize = 8;
 
 pub enum Keys {
     Integers(Integers, Vec<DataType>),
-    Other(Box<dyn GroupValues>),
+    Other(Box<dyn GroupValues>, Recent),
 }
 
 pub fn are_integers(columns: &[Column]) -> bool {
     columns.len() <= MOST_INTEGER_COLUMNS && columns.iter().all(|column| matches!(column.ty, Type::Int | Type::Long))
+}
+
+fn is_all_true(columns: &[ArrayRef]) -> bool {
+    matches!(columns, [only] if only.as_boolean_opt().is_some_and(|keys| !keys.is_empty() && keys.true_count() == keys.len()))
 }
 
 impl Keys {
@@ -29,21 +34,21 @@ impl Keys {
         Ok(if are_integers(columns) {
             Self::Integers(Integers::new(columns.len()), columns.iter().map(|column| column.ty.arrow()).collect())
         } else {
-            Self::Other(new_group_values(schema_of(columns), &GroupOrdering::None)?)
+            Self::Other(new_group_values(schema_of(columns), &GroupOrdering::None)?, Recent::default())
         })
     }
 
     pub fn len(&self) -> usize {
         match self {
             Self::Integers(table, _) => table.len(),
-            Self::Other(table) => table.len(),
+            Self::Other(table, _) => table.len(),
         }
     }
 
     pub fn size(&self) -> usize {
         match self {
             Self::Integers(table, _) => table.size(),
-            Self::Other(table) => table.size(),
+            Self::Other(table, _) => table.size(),
         }
     }
 
@@ -58,7 +63,12 @@ impl Keys {
                     groups,
                 );
             }
-            Self::Other(table) => table.intern(columns, groups)?,
+            // GROUP ALL has this for a key.
+            Self::Other(table, _) if is_all_true(columns) => {
+                table.intern(&[columns[0].slice(0, 1)], groups)?;
+                groups.resize(columns[0].len(), groups[0]);
+            }
+            Self::Other(table, recent) => recent.number(table.as_mut(), columns, groups)?,
         }
         Ok(())
     }
@@ -69,7 +79,8 @@ impl Keys {
             Self::Integers(table, types) => {
                 table.take().iter().zip(types).map(|(keys, ty)| Ok(cast(keys, ty)?)).collect()
             }
-            Self::Other(table) => {
+            Self::Other(table, recent) => {
+                *recent = Recent::default();
                 let keys = table.emit(EmitTo::All)?;
                 table.clear_shrink(room);
                 Ok(keys)
@@ -80,10 +91,10 @@ impl Keys {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
+    use std::collections::{HashMap, HashSet};
     use std::sync::Arc;
 
-    use arrow::array::Int64Array;
+    use arrow::array::{Int64Array, StringViewArray};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -99,6 +110,26 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn equal_texts_and_no_others_have_the_same_number(
+            width in 1..5_usize,
+            batches in prop::collection::vec(prop::collection::vec(prop::option::weighted(0.995, "(a long shared start)?[ab]{0,2}"), 0..80), 1..8),
+        ) {
+            let mut table = Keys::new(&vec![Column::new(None, Type::CharArray); width]).unwrap();
+            let (mut numbers, mut groups) = (HashMap::new(), Vec::new());
+            for batch in &batches {
+                let keys: Vec<_> = batch.chunks_exact(width).collect();
+                let column = |at: usize| Arc::new(keys.iter().map(|key| key[at].as_deref()).collect::<StringViewArray>()) as _;
+                table.number(&(0..width).map(column).collect::<Vec<_>>(), &mut groups).unwrap();
+                prop_assert_eq!(groups.len(), keys.len());
+                for (key, group) in keys.into_iter().zip(&groups) {
+                    prop_assert_eq!(*numbers.entry(key).or_insert(*group), *group);
+                }
+            }
+            prop_assert_eq!(numbers.values().collect::<HashSet<_>>().len(), numbers.len());
+            prop_assert_eq!(table.len(), numbers.len());
+        }
 
         #[test]
         fn integers_are_numbered_in_the_order_that_they_come(width in 1..3_usize, batches in prop::collection::vec(batch(), 1..6)) {
