@@ -17,6 +17,13 @@ pub(crate) struct Input {
     pub files: Arc<[InputFile]>,
 }
 
+impl Input {
+    /// Whether some file may give its bytes only once. A pipe has no size, and cannot be split.
+    pub fn has_pipe(&self) -> bool {
+        self.files.iter().any(|file| file.size == 0 && !file.is_splittable)
+    }
+}
+
 pub(crate) struct Inputs {
     access: Access,
     listed: HashMap<(String, String, FuncSpec), Input>,

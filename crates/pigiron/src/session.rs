@@ -3,6 +3,7 @@
 //! As in Pig, operators and STOREs only queue up. They are bound and run, as one batch, when a command needs their
 //! results or the script ends.
 
+mod ahead;
 mod batch;
 mod catalog;
 mod commands;
@@ -27,6 +28,7 @@ use pigiron_syntax::ast::{Command, ScriptCall, Statement, StatementKind};
 use pigiron_syntax::{Diagnostic, DiagnosticKind, Reader, Script, Span};
 use pigiron_udf::{Environment, Registry};
 
+use self::ahead::{Ahead, Peeked};
 use self::batch::Ledger;
 pub use self::fetch::Table;
 use self::items::Items;
@@ -57,6 +59,7 @@ pub struct Session<'a> {
     queued: usize,
     items: Items,
     ledger: Ledger,
+    ahead: Ahead,
     /// The outputs and the errors of the last call.
     stored: Vec<Stored>,
     errors: Vec<String>,
@@ -90,6 +93,7 @@ impl<'a> Session<'a> {
             queued: 0,
             items: Items::default(),
             ledger: Ledger::default(),
+            ahead: Ahead::default(),
             stored: Vec::new(),
             errors: Vec::new(),
             only_checks: false,
@@ -199,13 +203,16 @@ impl<'a> Session<'a> {
 
     fn conclude(&mut self, result: Result<()>) -> Status {
         self.scope.abandon_batch();
+        self.ahead = Ahead::default();
         let ledger = std::mem::take(&mut self.ledger);
         result.inspect_err(|stop| self.report(&stop.diagnostic)).map_or_else(|stop| stop.status, |()| ledger.status())
     }
 
     fn read(&mut self, mut script: Script) -> Result<()> {
+        let mut peeked = Peeked::new();
         loop {
-            let statement = match self.reader.next_statement(&mut script, &mut LocalHost(&self.settings)) {
+            let next = || self.reader.next_statement(&mut script, &mut LocalHost(&self.settings));
+            let statement = match peeked.pop_front().unwrap_or_else(next) {
                 Ok(Some(statement)) => statement,
                 Ok(None) => return Ok(()),
                 // A mistake further up is the one to report.
@@ -213,7 +220,15 @@ impl<'a> Session<'a> {
             };
             match &statement.kind {
                 StatementKind::Command(Command::Quit) => return Ok(()),
-                StatementKind::Command(command) => self.command(command, statement.span)?,
+                StatementKind::Command(command) => {
+                    match command {
+                        Command::Dump(_) if !self.only_checks => self.peek(&mut script, &mut peeked),
+                        // These change what a pending STORE means, or its input, without running it first.
+                        Command::Set { .. } | Command::Exec(Some(_)) => self.ahead = Ahead::default(),
+                        _ => {}
+                    }
+                    self.command(command, statement.span)?;
+                }
                 StatementKind::Register { path, language, namespace } => {
                     self.register(path, language.as_ref(), namespace.as_ref())
                         .map_err(|error| self.explained(error))?;

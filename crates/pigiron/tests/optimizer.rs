@@ -2,8 +2,9 @@
 //! rows must be the same with every rewrite off, and when it is cut into many small pieces.
 
 use std::fs;
+use std::process::Command;
 
-use crate::sandbox::{Sandbox, repository};
+use crate::sandbox::{BINARY, Sandbox, repository};
 
 const TABLES: &str = "\
 a = LOAD 'a.txt' AS (k:int, s:chararray, x:int, t:(p:int, q:int), b:{(m:int, n:int)}, m:map[int]);
@@ -191,4 +192,19 @@ fn stores_that_read_one_table_each_get_their_own_partitions() {
     sandbox.run(script).succeeds();
     assert_eq!(sorted(&sandbox.stored("b")), ["11\t1", "21\t2"]);
     assert_eq!(sorted(&sandbox.stored("c")), ["21\t2", "22\t2"]);
+}
+
+#[test]
+fn a_pipe_is_read_once_however_often_the_plan_scans_it() {
+    let blocks = [
+        ("g = GROUP a ALL; out = FOREACH g { big = FILTER a BY v > 1; GENERATE COUNT(big); };", "(99999)\n"),
+        ("b = FOREACH a GENERATE v + 99999 AS w; out = JOIN a BY v, b BY w;", "(100000,100000)\n"),
+        ("g = FOREACH (GROUP a BY v / 99999) GENERATE FLATTEN(a), COUNT(a) AS n; out = FILTER g BY n < 9 AND v % 2 == 0;", "(100000,2)\n"),
+    ];
+    for (block, expected) in blocks {
+        let sandbox = Sandbox::new().with("job.pig", &format!("a = LOAD '/dev/stdin' AS (v:int); {block} DUMP out;"));
+        let mut command = Command::new("sh");
+        command.args(["-c", "seq 100000 | \"$0\" -x local job.pig", BINARY]).current_dir(sandbox.path(""));
+        assert_eq!(sandbox.finish(&mut command).succeeds(), expected);
+    }
 }

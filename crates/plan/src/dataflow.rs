@@ -52,7 +52,8 @@ impl Dataflow {
         self.find(relation, |op| if let Op::Stream { command, .. } = op { Some(command) } else { None })
     }
 
-    fn find<T: ?Sized>(&self, relation: RelationId, part: fn(&Op) -> Option<&T>) -> Vec<&T> {
+    /// What `part` picks from the operators that a relation depends on.
+    pub fn find<T: ?Sized>(&self, relation: RelationId, part: fn(&Op) -> Option<&T>) -> Vec<&T> {
         let (mut found, mut pending) = (Vec::new(), BTreeSet::from([relation]));
         while let Some(relation) = pending.pop_last() {
             let plan = &self[relation].plan;

@@ -53,7 +53,7 @@ impl Run<'_> {
     fn window(&mut self, side: pigiron_plan::Side, plan: Plan, wanted: &FieldSet) -> Result<Plan> {
         let (needed, origin) = (wanted | &plan.op.reads(), plan.origin.0.clone());
         let mut rows = self.prepare_joins(plan.into_input(), &needed)?;
-        if !rows.is_plain_scan() || self.estimate(&rows)?.share < LEAST_SHARE_TO_RESCAN {
+        if self.files_to_scan_again(&rows)?.is_none() || self.estimate(&rows)?.share < LEAST_SHARE_TO_RESCAN {
             rows = self.keep_side(rows, &needed)?.plan;
         }
         let columns = side.key_columns();

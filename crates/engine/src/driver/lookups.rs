@@ -63,15 +63,11 @@ impl Run<'_> {
 
     /// `None` unless the lookup can be read twice.
     fn cost_of_checking(&mut self, lookup: &Plan) -> Result<Option<f64>> {
-        Ok(match (&lookup.op, lookup.inputs.as_slice()) {
-            (Op::Use { .. }, _) => Some(COST_OF_CHECKING),
-            _ if !lookup.is_plain_scan() => None,
-            (Op::Load { source, .. }, _) => {
-                let is_plain = self.inputs.files(source)?.iter().all(|file| file.is_splittable);
-                Some(if is_plain { COST_OF_CHECKING } else { COST_OF_CHECKING_COMPRESSED })
-            }
-            (_, inputs) => self.cost_of_checking(&inputs[0])?,
-        })
+        if matches!(lookup.op, Op::Use { .. }) {
+            return Ok(Some(COST_OF_CHECKING));
+        }
+        let is_plain = self.files_to_scan_again(lookup)?.map(|input| input.files.iter().all(|file| file.is_splittable));
+        Ok(is_plain.map(|is_plain| if is_plain { COST_OF_CHECKING } else { COST_OF_CHECKING_COMPRESSED }))
     }
 
     /// Warnings and failures are left for the real scan to meet.

@@ -1,5 +1,6 @@
 //! The last job of each output: the one that writes its files, or hands over its rows.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -103,16 +104,14 @@ impl Run<'_> {
         let planned =
             |output| self.schedule.outputs.get(output).cloned().ok_or_else(|| Error::bug("an output was not planned"));
         let mut plans: Vec<_> = outputs.iter().map(planned).collect();
-        let below: Vec<_> = plans.iter().flatten().flat_map(|plan| self.kept_below(plan)).collect();
+        let below: BTreeSet<_> = plans.iter().flatten().flat_map(|plan| self.kept_below(plan)).collect();
         let has_joins = plans.iter().flatten().any(|plan| plan.has(|op| matches!(op, Op::Join { .. } | Op::Window(_))));
-        if has_joins || !below.is_empty() {
-            let mut scheduled = std::mem::take(&mut self.schedule.kept);
-            let earlier =
-                scheduled.iter_mut().filter(|(relation, _)| below.contains(relation)).map(|(_, kept)| &mut kept.plan);
-            // If the shared scan fails, each plan that is left with its own meets the same error there.
-            _ = self.keep_shared_scans(earlier.chain(plans.iter_mut().flatten()));
-            self.schedule.kept = scheduled;
-        }
+        let mut scheduled = std::mem::take(&mut self.schedule.kept);
+        let earlier =
+            scheduled.iter_mut().filter(|(relation, _)| below.contains(relation)).map(|(_, kept)| &mut kept.plan);
+        // If the shared scan fails, each plan that is left with its own meets the same error there.
+        _ = self.keep_shared_scans(earlier.chain(plans.iter_mut().flatten()), has_joins || !below.is_empty());
+        self.schedule.kept = scheduled;
         plans.into_iter().map(|plan| self.prepare_output(plan?)).collect()
     }
 

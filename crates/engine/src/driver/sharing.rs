@@ -141,13 +141,20 @@ fn redirect(plan: &mut Plan, relation: RelationId, shared: &Scan) {
 }
 
 impl Run<'_> {
-    /// For plans that run as several jobs: keeps what they need of a file that is costly to read.
-    pub(super) fn keep_shared_scans<'p>(&mut self, plans: impl Iterator<Item = &'p mut Plan>) -> Result<()> {
+    /// Keeps what the plans need of a pipe; and, if they run as `several_jobs`, of a file that is costly to read.
+    pub(super) fn keep_shared_scans<'p>(&mut self, plans: impl Iterator<Item = &'p mut Plan>, several_jobs: bool) -> Result<()> {
         let mut found = Vec::new();
         plans.for_each(|plan| find_scans(plan, Above::default(), |_| true, &mut found));
-        for mut users in found {
-            // A scan of plain text is cheap, and cheaper still once a join has given it keys to filter by.
-            let Some(shared) = self.worth_sharing(&users, true)? else { continue };
+        for mut users in found.into_iter().filter(|users| users.len() > 1) {
+            let whole = |user: &&mut Plan| Some(Scan { conditions: Vec::new(), ..Scan::of(user)? });
+            let scans: Vec<_> = users.iter().filter_map(whole).collect();
+            let shared = match self.inputs.of(&scans[0].source)?.has_pipe() {
+                true => Some(Scan::covering(&scans)),
+                // A scan of plain text is cheap, and cheaper still once a join has given it keys to filter by.
+                false if several_jobs => self.worth_sharing(&users, true)?,
+                false => None,
+            };
+            let Some(shared) = shared else { continue };
             let relation = self.new_relation();
             self.keep(relation, &shared.plan(users[0]), (0..shared.picks.len()).collect(), Purpose::Shared)?;
             users.iter_mut().for_each(|user| redirect(user, relation, &shared));
@@ -170,6 +177,15 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The files under a plan that gives the same rows if it is run again.
+    pub(super) fn files_to_scan_again(&mut self, plan: &Plan) -> Result<Option<Input>> {
+        Ok(match (&plan.op, plan.inputs.as_slice()) {
+            _ if !plan.is_plain_scan() => None,
+            (Op::Load { source, .. }, _) => Some(self.inputs.of(source)?).filter(|input| !input.has_pipe()),
+            (_, inputs) => self.files_to_scan_again(&inputs[0])?,
+        })
     }
 
     /// The share of the files that no condition rules out by a partition folder.

@@ -57,7 +57,7 @@ impl Ledger {
 }
 
 /// Rows that are written aside and wait for their commit.
-type Staged = (Output, Vec<WrittenPart>);
+pub(super) type Staged = (Output, Vec<WrittenPart>);
 
 /// A relation to print once the batch is stored, and how to print it.
 pub(super) type Dump<'a, 's> = (RelationId, &'a mut dyn FnMut(&mut Session<'s>, &mut Run) -> Result<()>);
@@ -98,14 +98,25 @@ impl<'s> Session<'s> {
     /// Nothing is committed until all is written, so that no LOAD sees a change.
     fn run_wave(&mut self, engine: &Engine, wave: &[&Pending], dump: Option<Dump<'_, 's>>) -> Result<()> {
         let dumped = dump.as_ref().map(|(relation, _)| *relation);
-        let relations: Vec<_> = wave.iter().map(|pending| pending.store.relation).chain(dumped).collect();
+        let (mut scope, later) = dumped.and_then(|dumped| self.stores_ahead(wave, dumped)).unzip();
+        let (ready, fresh): (Vec<_>, Vec<_>) = wave.iter().copied().partition(|pending| self.ahead.has(pending));
+        let running: Vec<_> = fresh.iter().copied().chain(later.iter().flatten()).collect();
+        let relations: Vec<_> = running.iter().map(|pending| pending.store.relation).chain(dumped).collect();
+        scope.iter_mut().for_each(|scope| std::mem::swap(scope, &mut self.scope));
         let mut run = engine.start(self.scope.binder.dataflow(), &relations);
-        let staged = self.stage(&mut run, wave, dumped)?;
+        let staged = self.stage(&mut run, &running, dumped);
+        scope.iter_mut().for_each(|scope| std::mem::swap(scope, &mut self.scope));
+        let mut staged = staged?;
+        // One that has failed runs again in its own batch, and is reported there.
+        for (pending, staged) in later.iter().flatten().zip(staged.split_off(fresh.len().min(staged.len()))) {
+            staged.into_iter().for_each(|staged| self.ahead.keep(pending, staged));
+        }
+        let mut staged: Vec<_> = fresh.into_iter().zip(staged).collect();
+        staged.extend(ready.into_iter().filter_map(|pending| Some((pending, Ok(self.ahead.take(pending)?)))));
+        staged.sort_by_key(|(pending, _)| pending.number);
         let finished = self.finish_functions();
-        let results = wave
-            .iter()
-            .copied()
-            .zip(staged.into_iter().map(|staged| staged.and_then(|it| finished.clone().map(|()| it))));
+        let results =
+            staged.into_iter().map(|(pending, staged)| (pending, staged.and_then(|it| finished.clone().map(|()| it))));
         let Some((_, print)) = dump else {
             let settled = self.settle(run.finish());
             let refuse = |staged| settled.clone().map(|()| staged);

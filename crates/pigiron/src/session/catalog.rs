@@ -15,9 +15,10 @@ use super::scope::Pending;
 use crate::status::storage_error;
 
 /// What was true of each LOAD when it was first bound. Its files may be gone by the time it is bound again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Loads(HashMap<(Span, String, FuncSpec), Load>);
 
+#[derive(Clone)]
 struct Load {
     /// Its statement's place among all those of the session.
     number: usize,

@@ -73,6 +73,12 @@ impl Scope {
         Self { statements: self.statements.iter().filter(is_definition).cloned().collect(), ..Self::default() }
     }
 
+    /// A scope in which later statements can be bound without a trace in this one. All of this one's are bound.
+    pub fn continuation(&self) -> Self {
+        let (binder, loads, jobs) = (self.binder.clone(), self.loads.clone(), self.jobs.clone());
+        Self { binder, loads, jobs, ..Self::default() }
+    }
+
     pub fn queue(&mut self, statement: Statement, number: usize, folder: &str) {
         self.statements.push(Queued { statement, number, folder: folder.to_owned() });
     }

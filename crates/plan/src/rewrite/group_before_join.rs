@@ -10,7 +10,7 @@ use pigiron_data::{Type, Value};
 
 use crate::join_graph::is_movable;
 use crate::{
-    Aggregate, Column, Expr, FieldSet, Group, JoinGraph, JoinKind, Kind, Op, Origin, Plan, Presence, Reducer, Side,
+    Aggregate, Column, Expr, FieldSet, Group, JoinGraph, JoinKind, Kind, Op, Origin, Plan, Presence, Reducer, Side, Trim,
 };
 
 /// A plan that gives the same rows as another, if its lookups are what they seem.
@@ -33,7 +33,8 @@ pub fn group_before_join(plan: &Plan) -> Option<Regrouped> {
         _ => return None,
     };
     // The rows that find nothing to look up are now grouped too.
-    if !side.exprs().all(Expr::is_pure) {
+    let calls_user = side.aggregates.iter().any(|(_, aggregate)| matches!(aggregate.trim, Some(Trim::Fold(..))));
+    if calls_user || !side.exprs().all(Expr::is_pure) {
         return None;
     }
     match (&plan.op, &joins.op) {
