@@ -6,6 +6,7 @@ mod builder;
 pub mod cast;
 mod datetime;
 mod failure;
+pub mod footprint;
 pub mod key;
 mod key_set;
 pub mod layout;

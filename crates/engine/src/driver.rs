@@ -3,6 +3,7 @@
 //! A job is one pipelined DataFusion plan. The driver cuts before it only where it needs a result first: a relation
 //! that is shared, a scalar, or the smaller side of a join.
 
+mod bags;
 mod estimate;
 mod explain;
 mod joins;
@@ -36,11 +37,6 @@ use crate::physical::codec::Codec;
 use crate::physical::on_a_worker;
 use crate::physical::operator::{Branch, Operator};
 use crate::reports::{Findings, Reports};
-
-/// All kept results together may take this fraction of the memory limit. Joins need twice as much for their tables.
-const KEPT_SHARE_OF_MEMORY: usize = 4;
-/// So little is not worth a file, even when the share is used up.
-const ALWAYS_KEPT_BYTES: usize = 256 << 10;
 
 pub struct Run<'a> {
     engine: &'a Engine,
@@ -142,7 +138,11 @@ impl<'a> Run<'a> {
 
     /// Runs a prepared plan, and keeps its columns as these positions of the relation.
     fn keep(&mut self, relation: RelationId, plan: &Plan, positions: Vec<usize>, purpose: Purpose) -> Result<()> {
-        let rows = self.lower(plan, purpose == Purpose::Shared, Some(purpose))?;
+        let rows = self.lower(
+            plan,
+            purpose == Purpose::Shared || (purpose == Purpose::Bags && self.is_sorted(plan)),
+            Some(purpose),
+        )?;
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
         let kept = Kept::new(self.engine.runtime.block_on(self.collect(rows.exec, true))?, positions);
         self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), ..kept });
@@ -212,8 +212,7 @@ impl<'a> Run<'a> {
     async fn collect(&self, exec: Arc<dyn ExecutionPlan>, may_spill: bool) -> Result<Vec<Part>> {
         let (exec, tasks) = (self.runnable(exec)?, &self.engine.tasks);
         let partitions = exec.output_partitioning().partition_count();
-        let room = (self.engine.memory_limit / KEPT_SHARE_OF_MEMORY).saturating_sub(tasks.memory_pool().reserved());
-        let most_bytes = may_spill.then_some((room / partitions).max(ALWAYS_KEPT_BYTES));
+        let most_bytes = may_spill.then(|| self.engine.memory.for_a_kept_part(partitions));
         let run = async |partition| {
             on_a_worker(Part::collect(exec.execute(partition, Arc::clone(tasks))?, Arc::clone(tasks), most_bytes))
                 .await?

@@ -36,6 +36,8 @@ pub enum Purpose {
     Side,
     /// The keys of a side, to see whether they are unique.
     Keys,
+    /// The input of a GROUP, to see whether its bags will fit in memory.
+    Bags,
 }
 
 pub struct Step {

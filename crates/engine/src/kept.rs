@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use datafusion_common::utils::memory::get_record_batch_memory_size;
 use datafusion_execution::memory_pool::{MemoryConsumer, MemoryReservation};
-use datafusion_execution::{SendableRecordBatchStream, SpillFile, TaskContext};
-use datafusion_physical_plan::SpillManager;
-use datafusion_physical_plan::metrics::{ExecutionPlanMetricsSet, SpillMetrics};
+use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use futures::TryStreamExt;
 use pigiron_plan::Pick;
 
 use crate::error::Result;
+use crate::spill::{Held, Spill, Spilled};
 
 pub(crate) struct Kept {
     /// In the order of their rows.
@@ -27,7 +25,7 @@ pub(crate) struct Kept {
 pub(crate) struct Part {
     /// Empty if there is a file.
     pub batches: Vec<RecordBatch>,
-    pub file: Option<Arc<dyn SpillFile>>,
+    pub file: Option<Spilled>,
     pub rows: usize,
     _memory: MemoryReservation,
 }
@@ -56,25 +54,19 @@ impl Part {
         tasks: Arc<TaskContext>,
         most_bytes: Option<usize>,
     ) -> Result<Self> {
-        let memory = MemoryConsumer::new("kept result").register(tasks.memory_pool());
-        let metrics = SpillMetrics::new(&ExecutionPlanMetricsSet::new(), 0);
-        let spills = SpillManager::new(tasks.runtime_env(), metrics, rows.schema());
-        let (mut batches, mut writer, mut count) = (Vec::new(), None, 0);
+        let (mut held, mut file, mut count) = (Held::new(MemoryConsumer::new("kept result"), &tasks), None, 0);
         while let Some(batch) = rows.try_next().await? {
             count += batch.num_rows();
-            let bytes = get_record_batch_memory_size(&batch);
-            batches.push(batch);
-            if writer.is_none()
-                && most_bytes.is_some_and(|most| memory.size() + bytes > most || memory.try_grow(bytes).is_err())
-            {
-                writer = Some(spills.create_in_progress_file("keeping a result")?);
-                memory.free();
-            }
-            if let Some(writer) = &mut writer {
-                batches.drain(..).try_for_each(|batch| writer.append_batch(&batch).map(drop))?;
+            match &mut file {
+                Some(file) => Spill::append(file, batch)?,
+                None if held.push(batch, 0, most_bytes.unwrap_or(usize::MAX))? || most_bytes.is_none() => {}
+                None => {
+                    let file = file.insert(Spill::create(&rows.schema(), &tasks)?);
+                    held.take().0.into_iter().try_for_each(|batch| file.append(batch))?;
+                }
             }
         }
-        let file = writer.map(|mut writer| writer.finish()).transpose()?.flatten();
-        Ok(Self { batches, file, rows: count, _memory: memory })
+        let (batches, memory) = held.take();
+        Ok(Self { batches, file: file.map(Spill::finish).transpose()?, rows: count, _memory: memory })
     }
 }

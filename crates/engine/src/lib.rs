@@ -9,34 +9,36 @@ pub mod explanation;
 mod inputs;
 mod kept;
 mod lower;
+mod memory;
 mod physical;
 mod reports;
 mod side_files;
+mod spill;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use datafusion_execution::TaskContext;
 use datafusion_execution::config::SessionConfig;
-use datafusion_execution::memory_pool::FairSpillPool;
 use datafusion_execution::runtime_env::RuntimeEnvBuilder;
 pub use driver::{Run, Store};
+pub use memory::LEAST_MEMORY_LIMIT;
 use pigiron_plan::rewrite::Rewriter;
 use pigiron_plan::{Dataflow, RelationId};
 pub use pigiron_sql::describe as describe_query;
 use pigiron_storage::Access;
 use pigiron_syntax::Diagnostic;
 pub use reports::Findings;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use tokio::runtime::Runtime;
 
 use crate::error::{Error, Result};
 use crate::explanation::Explanation;
+use crate::memory::Memory;
 use crate::physical::operator::Forks;
 
 /// Expressions are evaluated by recursion, and a script may nest them deeply. Untouched stack costs nothing.
 const STACK_BYTES: usize = 64 << 20;
-/// A sort merges one spilled file at a time for each such part of its thread's memory.
+/// SQL's sort merges one spilled file at a time for each such part of its thread's memory.
 const BYTES_FOR_A_MERGED_FILE: usize = 32 << 20;
 
 #[derive(Clone, Debug)]
@@ -46,8 +48,10 @@ pub struct Config {
     pub batch_rows: usize,
     /// The bytes of a file that one thread scans at a time. Less input than this runs on one thread.
     pub split_bytes: u64,
-    /// What operators may hold before they spill. By default, a share of the machine's memory.
+    /// For the whole process. By default, a share of what the machine or its container has.
     pub memory_limit: Option<usize>,
+    /// What any one operator may hold before it spills, however much memory is free.
+    pub spill_bytes: Option<usize>,
     /// Names from [`pigiron_plan::rewrite::RULES`], Pig's names for them, or `All`.
     pub disabled_rewrites: Vec<String>,
     /// Whether a LOAD with plainly the wrong separator is refused.
@@ -67,6 +71,7 @@ impl Default for Config {
             batch_rows: 8192,
             split_bytes: 4 << 20,
             memory_limit: None,
+            spill_bytes: None,
             disabled_rewrites: Vec::new(),
             checks_separator: true,
             through_protobuf: false,
@@ -83,7 +88,7 @@ pub struct Engine {
     runtime: Runtime,
     tasks: Arc<TaskContext>,
     forks: Arc<Forks>,
-    memory_limit: usize,
+    memory: Arc<Memory>,
 }
 
 impl Engine {
@@ -92,20 +97,20 @@ impl Engine {
     }
 
     fn build(config: Config) -> Result<Self> {
-        let (threads, batch_rows) = (config.threads.max(1), config.batch_rows.max(1));
+        let memory = Arc::new(Memory::new(&config)?);
+        let (threads, batch_rows) = (memory.threads, config.batch_rows.max(1));
         let config = Config { threads, batch_rows, split_bytes: config.split_bytes.max(1), ..config };
-        let memory_limit = config.memory_limit.map_or_else(default_memory_limit, Ok)?;
-        let pool = Arc::new(FairSpillPool::new(memory_limit));
+        let (memory_limit, pool) = (memory.usable, Arc::clone(&memory));
         // A scan's batch can be somewhat over its size, and DataFusion would cut the excess off as a batch of its own.
         let session = SessionConfig::new().with_batch_size(2 * batch_rows).with_target_partitions(threads);
-        // Each sort holds this much back for its merge.
+        // Each of SQL's sorts holds this much back for its merge.
         let session = session.with_sort_spill_reservation_bytes((memory_limit / 32 / threads).min(10 << 20));
         // Unchecked, one sort's merge takes the whole pool, and leaves nothing for the other side of a join.
         let fan_in = (memory_limit / threads / BYTES_FOR_A_MERGED_FILE).max(2);
         let environment = RuntimeEnvBuilder::new().with_memory_pool(pool).with_max_spill_merge_fan_in(fan_in);
         let forks = Arc::new(Forks::default());
         let tasks = TaskContext::default()
-            .with_session_config(session.with_extension(Arc::clone(&forks)))
+            .with_session_config(session.with_extension(Arc::clone(&forks)).with_extension(Arc::clone(&memory)))
             .with_runtime(environment.build_arc()?);
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(threads)
@@ -113,7 +118,7 @@ impl Engine {
             .build()
             .map_err(|cause| Error::run_time(format!("cannot start {threads} threads: {cause}")))?;
         let rewriter = Rewriter::new(|expr| pigiron_eval::constant(expr).ok(), config.disabled_rewrites.clone());
-        Ok(Self { config, rewriter, runtime, tasks: Arc::new(tasks), forks, memory_limit })
+        Ok(Self { config, rewriter, runtime, tasks: Arc::new(tasks), forks, memory })
     }
 
     /// The jobs of a batch of outputs. To `analyze` them is to run them, without storing anything.
@@ -132,13 +137,4 @@ impl Engine {
     pub fn start(&self, dataflow: &Dataflow, outputs: &[RelationId]) -> Run<'_> {
         Run::new(self, dataflow, outputs)
     }
-}
-
-/// The rest is for what the pool does not count, and for the page cache.
-fn default_memory_limit() -> Result<usize> {
-    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let machine = System::new_with_specifics(memory)
-        .map_err(|cause| Error::run_time(format!("cannot tell how much memory there is: {cause}")))?;
-    let total = machine.cgroup_limits().map_or(machine.total_memory(), |container| container.total_memory);
-    Ok(usize::try_from(total / 10 * 7).unwrap_or(usize::MAX))
 }

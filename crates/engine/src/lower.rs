@@ -90,7 +90,7 @@ impl Lowering<'_> {
             (Op::Union(columns), inputs) => self.union(columns, inputs, demand),
             (Op::Sql(sql), inputs) => self.sql(sql, inputs, demand),
             (Op::Stream { command, picks }, [input]) => self.command(command, picks, input, demand),
-            (Op::Group(group), [input]) => self.group(group, input, demand),
+            (Op::Group(group), [input]) => self.group(group, input, &plan.origin.0, demand),
             (Op::Distinct, [input]) => self.distinct(input),
             (Op::Join { kind, keys }, [left, right]) => self.join(*kind, keys, [left, right], demand),
             (Op::Sort(keys), [input]) => Ok(self.sort(keys, input, None, demand)?.0),

@@ -13,8 +13,12 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion_common_runtime::SpawnedTask;
 use datafusion_physical_expr::{PhysicalExpr, expressions};
 use pigiron_plan::Column;
+use tokio::task::JoinError;
 
 use crate::error::{Error, Result};
+
+/// Our operators give fewer rows in a batch if those would take more than this.
+pub const BATCH_BYTES: usize = 4 << 20;
 
 pub fn field_name(column: &Column) -> String {
     format!("c{}", column.id.0)
@@ -36,7 +40,11 @@ pub async fn on_a_worker<T: Send + 'static>(work: impl Future<Output = T> + Send
 }
 
 pub async fn ended<T: Send + 'static>(task: SpawnedTask<T>) -> Result<T> {
-    task.join_unwind().await.map_err(|cause| Error::bug(format!("a task was lost: {cause}")))
+    task.join_unwind().await.map_err(lost)
+}
+
+pub fn lost(cause: JoinError) -> Error {
+    Error::bug(format!("a task was lost: {cause}"))
 }
 
 pub fn column_at(schema: &Schema, position: usize) -> Arc<dyn PhysicalExpr> {

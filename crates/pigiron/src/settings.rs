@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::str::FromStr;
 
+use bytesize::ByteSize;
 use pigiron_data::Zone;
-use pigiron_engine::Config;
+use pigiron_engine::{Config, LEAST_MEMORY_LIMIT};
 use pigiron_storage::{self as storage, Access, Compression};
 
 /// Each switch for compressed output, with the keys that can name its codec. Hadoop's own keys win, as in Pig.
@@ -17,11 +18,12 @@ const COMPRESSION_KEYS: [(&[&str], &[&str]); 2] = [
     (&["output.compression.enabled"], &["output.compression.codec"]),
 ];
 
-const OWN_KEYS: [&str; 8] = [
+const OWN_KEYS: [&str; 9] = [
     "pigiron.threads",
     "pigiron.batch.rows",
     "pigiron.split.bytes",
-    "pigiron.memory.bytes",
+    "pigiron.memory.limit",
+    "pigiron.spill.bytes",
     "pigiron.check.separator",
     "pigiron.protobuf",
     "pigiron.strict",
@@ -38,7 +40,8 @@ pub struct Settings {
     threads: Option<NonZero<usize>>,
     batch_rows: Option<NonZero<usize>>,
     split_bytes: Option<NonZero<u64>>,
-    memory_bytes: Option<NonZero<usize>>,
+    memory_limit: Option<usize>,
+    spill_bytes: Option<usize>,
     checks_separator: Option<bool>,
     through_protobuf: Option<bool>,
 }
@@ -60,7 +63,12 @@ impl Settings {
             }
             "pigiron.threads" => self.threads = Some(parse(value).ok_or_else(not_a_count)?),
             "pigiron.batch.rows" => self.batch_rows = Some(parse(value).ok_or_else(not_a_count)?),
-            "pigiron.memory.bytes" => self.memory_bytes = Some(parse(value).ok_or_else(not_a_count)?),
+            "pigiron.memory.limit" => {
+                let bytes = parse_size(value).filter(|&bytes| bytes >= LEAST_MEMORY_LIMIT);
+                let least = format!("a size of at least {}M, such as 512M or 8G", LEAST_MEMORY_LIMIT >> 20);
+                self.memory_limit = Some(bytes.ok_or_else(|| refuse(&least))?);
+            }
+            "pigiron.spill.bytes" => self.spill_bytes = Some(parse(value).ok_or_else(|| refuse("a number of bytes"))?),
             "pigiron.split.bytes" => self.split_bytes = Some(parse(value).ok_or_else(not_a_count)?),
             "pigiron.check.separator" => self.checks_separator = Some(parse(value).ok_or_else(not_a_switch)?),
             "pigiron.protobuf" => self.through_protobuf = Some(parse(value).ok_or_else(not_a_switch)?),
@@ -173,7 +181,8 @@ impl Settings {
             disabled_rewrites: disabled.chain(self.disabled_rewrites.iter().cloned()).collect(),
             checks_separator: self.checks_separator.unwrap_or(usual.checks_separator),
             through_protobuf: self.through_protobuf.unwrap_or(usual.through_protobuf),
-            memory_limit: self.memory_bytes.map(NonZero::get),
+            memory_limit: self.memory_limit,
+            spill_bytes: self.spill_bytes,
             access: self.access(),
             command_environment: self.list("pig.streaming.environment", ',').filter_map(variable).collect(),
         }
@@ -182,6 +191,13 @@ impl Settings {
 
 fn parse<T: FromStr>(value: &str) -> Option<T> {
     value.trim().to_ascii_lowercase().parse().ok()
+}
+
+/// K, M, G and T are powers of 1,024, as they are to Java and to container tools.
+fn parse_size(value: &str) -> Option<usize> {
+    let number = value.trim().trim_end_matches(['b', 'B', 'i']);
+    let unit = if number.ends_with(char::is_alphabetic) { "iB" } else { "" };
+    format!("{number}{unit}").parse::<ByteSize>().ok()?.as_u64().try_into().ok()
 }
 
 #[cfg(test)]
@@ -196,16 +212,21 @@ mod tests {
 
     #[test]
     fn our_own_keys_reach_the_engine() {
-        let values = ["3", "2", "16", "4096", "FALSE", "true", "true"];
+        let values = ["3", "2", "16", "1.5g", "0", "FALSE", "true", "true"];
         let config = settings(&OWN_KEYS.into_iter().zip(values).collect::<Vec<_>>()).unwrap().for_engine();
         assert_eq!((config.threads, config.batch_rows, config.split_bytes), (3, 2, 16));
         assert!(!config.checks_separator && config.through_protobuf);
-        assert_eq!(config.memory_limit, Some(4096));
+        assert_eq!((config.memory_limit, config.spill_bytes), (Some(1536 << 20), Some(0)));
     }
 
     #[test]
     fn senseless_values_are_refused() {
-        for pair in [("pigiron.threads", "0"), ("pigiron.thread", "2"), ("pig.datetime.default.tz", "Mars/Olympus")] {
+        for pair in [
+            ("pigiron.threads", "0"),
+            ("pigiron.memory.limit", "512"),
+            ("pigiron.thread", "2"),
+            ("pig.datetime.default.tz", "Mars/Olympus"),
+        ] {
             assert!(settings(&[pair]).unwrap_err().contains(pair.0));
         }
     }

@@ -134,7 +134,9 @@ fn a_store_runs_once_however_often_the_settings_change() {
 #[test]
 fn a_store_after_a_dump_shares_its_scan() {
     let sandbox = Sandbox::new().with("in.txt", "a\t1\nb\tmany\n");
-    let ran = sandbox.run_on_rows("DUMP rows; twice = FOREACH rows GENERATE k, v * 2; STORE twice INTO 'out';").ends(0, "many");
+    let ran = sandbox
+        .run_on_rows("DUMP rows; twice = FOREACH rows GENERATE k, v * 2; STORE twice INTO 'out';")
+        .ends(0, "many");
     assert_eq!((ran.stdout.as_str(), ran.stderr.matches("warning").count()), ("(a,1)\n(b,)\n", 1));
     assert_eq!(sandbox.stored("out"), "a\t2\nb\t\n");
 }
@@ -147,6 +149,8 @@ fn a_store_after_a_dump_still_waits_for_its_turn() {
     assert_eq!(sandbox.run_on_rows("DUMP rows; STORE rows INTO 'out'; DESCRIBE nothing;").stdout, "(a,1)\n(b,2)\n");
     assert_eq!(sandbox.list(""), ["in.txt", "job.pig"]);
 
-    sandbox.run_on_rows("DUMP rows; STORE rows INTO 'out'; SET pig.default.store.func 'PigStorage(\\',\\')';").succeeds();
+    sandbox
+        .run_on_rows("DUMP rows; STORE rows INTO 'out'; SET pig.default.store.func 'PigStorage(\\',\\')';")
+        .succeeds();
     assert_eq!(sandbox.stored("out"), "a,1\nb,2\n");
 }

@@ -43,7 +43,7 @@ fn rewrites_change_the_plan_and_not_the_rows() {
             let script = |command: &str| format!("{TABLES}{example}\n{command} out;");
             let rows = sandbox.run(&script("DUMP")).succeeds();
             assert!(!rows.is_empty(), "{example}");
-            for options in [&["-t", "All"], IN_PIECES] {
+            for options in [&["-t", "All"], IN_PIECES, &["-Dpigiron.spill.bytes=0", "-Dpigiron.batch.rows=8"]] {
                 assert_eq!(sorted(&sandbox.run_with(options, &script("DUMP")).succeeds()), sorted(&rows), "{example}");
             }
             shown += &format!("{}\n{}\n", example.trim_end(), steps(&sandbox.run(&script("EXPLAIN")).succeeds()));
@@ -112,37 +112,6 @@ fn bags_keep_the_order_of_a_sorted_relation_that_is_also_stored() {
 }
 
 #[test]
-fn a_join_whose_kept_side_does_not_fit_falls_over_to_disk() {
-    let rows = |step: usize| (0..30_000).map(|n| format!("{}\t{n:0>700}\n", n * step)).collect::<String>();
-    let sandbox = Sandbox::new().with("l.txt", &rows(2)).with("r.txt", &rows(3));
-    let script = "l = LOAD 'l.txt' AS (k:int, v:chararray); r = LOAD 'r.txt' AS (k:int, w:chararray);
-        j = JOIN l BY k FULL, r BY k; g = GROUP j ALL; o = FOREACH g GENERATE COUNT_STAR(j), COUNT(j.v), SIZE(MAX(j.w));
-        DUMP o;";
-    let tight = [
-        "-Dpigiron.memory.bytes=40000000",
-        "-Dpigiron.batch.rows=256",
-        "-Dpigiron.threads=2",
-        "-Dpigiron.protobuf=true",
-    ];
-    assert_eq!(sandbox.run_with(&tight, script).succeeds(), "(50000,30000,700)\n");
-}
-
-#[test]
-fn an_aggregation_and_a_sort_that_do_not_fit_spill() {
-    let rows: String = (0..200_000_u64).map(|n| format!("{}\n", n * 7919 % 100_000)).collect();
-    let script = "t = LOAD 't.txt' AS (k:long); c = FOREACH (GROUP t BY k) GENERATE group, COUNT(t);
-        s = ORDER c BY group DESC; DUMP s;";
-    let tight = [
-        "-Dpigiron.memory.bytes=3000000",
-        "-Dpigiron.batch.rows=512",
-        "-Dpigiron.split.bytes=100000",
-        "-Dpigiron.threads=2",
-    ];
-    let expected: String = (0..100_000).rev().map(|key| format!("({key},2)\n")).collect();
-    assert!(Sandbox::new().with("t.txt", &rows).run_with(&tight, script).succeeds() == expected);
-}
-
-#[test]
 fn a_bag_for_a_top_k_is_trimmed_without_losing_its_first_rows() {
     let rows: String = (0..120_000_u64).map(|n| format!("{}\t{}\n", n % 2, n * 7919 % 120_000)).collect();
     let script = "t = LOAD 't.txt' AS (k:int, v:int); g = GROUP t BY k;
@@ -199,7 +168,10 @@ fn a_pipe_is_read_once_however_often_the_plan_scans_it() {
     let blocks = [
         ("g = GROUP a ALL; out = FOREACH g { big = FILTER a BY v > 1; GENERATE COUNT(big); };", "(99999)\n"),
         ("b = FOREACH a GENERATE v + 99999 AS w; out = JOIN a BY v, b BY w;", "(100000,100000)\n"),
-        ("g = FOREACH (GROUP a BY v / 99999) GENERATE FLATTEN(a), COUNT(a) AS n; out = FILTER g BY n < 9 AND v % 2 == 0;", "(100000,2)\n"),
+        (
+            "g = FOREACH (GROUP a BY v / 99999) GENERATE FLATTEN(a), COUNT(a) AS n; out = FILTER g BY n < 9 AND v % 2 == 0;",
+            "(100000,2)\n",
+        ),
     ];
     for (block, expected) in blocks {
         let sandbox = Sandbox::new().with("job.pig", &format!("a = LOAD '/dev/stdin' AS (v:int); {block} DUMP out;"));

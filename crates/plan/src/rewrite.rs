@@ -20,12 +20,14 @@ mod push_nested_filters;
 mod rules;
 mod share_expressions;
 mod split_distinct;
+mod unnest;
 
 use std::sync::{Mutex, PoisonError};
 
 pub use group_before_join::{Regrouped, group_before_join};
 use pigiron_data::Value;
 pub use rules::*;
+pub use unnest::{groups_under, unnest};
 
 use crate::{Expr, Kind, Plan};
 

@@ -117,6 +117,15 @@ pub trait Container {
 pub trait ContainerWriter: Send {
     fn write(&mut self, rows: Rows) -> Result<()>;
 
+    /// The memory of the rows that it has not written yet, if that can be more than a block.
+    fn held_bytes(&self) -> usize {
+        0
+    }
+
+    fn write_held(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Writes the footer, and all that is buffered.
     fn finish(self: Box<Self>) -> Result<()>;
 }

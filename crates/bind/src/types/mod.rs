@@ -4,8 +4,8 @@ mod combine;
 mod declare;
 
 pub(crate) use combine::{common_item, either, item_of, widen};
-pub use declare::{result_fields, written_fields};
 pub(crate) use declare::{cast_target, check_cast, declared_fields, redeclare};
+pub use declare::{result_fields, written_fields};
 
 use pigiron_data::{Field, Type};
 

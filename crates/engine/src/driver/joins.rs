@@ -35,6 +35,9 @@ impl Run<'_> {
             }
             plan = graph.inputs.remove(0);
         }
+        if self.unnest_large_bags(&mut plan, wanted)? {
+            return self.prepare_joins(plan, wanted);
+        }
         match &plan.op {
             Op::Join { .. } => return self.choose_side(plan, wanted),
             Op::Window(side) => return self.window(side.clone(), plan, wanted),

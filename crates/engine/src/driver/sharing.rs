@@ -142,7 +142,11 @@ fn redirect(plan: &mut Plan, relation: RelationId, shared: &Scan) {
 
 impl Run<'_> {
     /// Keeps what the plans need of a pipe; and, if they run as `several_jobs`, of a file that is costly to read.
-    pub(super) fn keep_shared_scans<'p>(&mut self, plans: impl Iterator<Item = &'p mut Plan>, several_jobs: bool) -> Result<()> {
+    pub(super) fn keep_shared_scans<'p>(
+        &mut self,
+        plans: impl Iterator<Item = &'p mut Plan>,
+        several_jobs: bool,
+    ) -> Result<()> {
         let mut found = Vec::new();
         plans.for_each(|plan| find_scans(plan, Above::default(), |_| true, &mut found));
         for mut users in found.into_iter().filter(|users| users.len() > 1) {

@@ -2,7 +2,7 @@
 
 use pigiron_plan::{FieldSet, Op, Plan};
 
-use super::{KEPT_SHARE_OF_MEMORY, Run};
+use super::Run;
 use crate::error::Result;
 use crate::lower::is_top_k;
 
@@ -20,8 +20,7 @@ impl Run<'_> {
         let sorts = matches!(&plan.op, Op::Sort(keys) | Op::Rank { keys, .. } if !keys.is_empty());
         if let ([input], true) = (plan.inputs.as_mut_slice(), sorts && !is_top_k) {
             let (rows, wanted) = (self.estimate(input)?.rows, &plan.op.needs(input, wanted) & &input.ids());
-            let fits =
-                rows * wanted.len() as f64 * BYTES_PER_VALUE < (self.engine.memory_limit / KEPT_SHARE_OF_MEMORY) as f64;
+            let fits = rows * wanted.len() as f64 * BYTES_PER_VALUE < self.engine.memory.for_keeping() as f64;
             if fits && rows > self.engine.config.batch_rows as f64 {
                 *input = self.keep_side(input.take(), &wanted)?.plan;
             }

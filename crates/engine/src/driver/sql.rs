@@ -10,7 +10,7 @@ impl Run<'_> {
     pub(super) fn forecast_query(&mut self, plan: &mut Plan) -> Result<()> {
         if let (Op::Sql(sql), inputs @ [_, _, ..]) = (&mut plan.op, plan.inputs.as_slice()) {
             let rows = inputs.iter().map(|input| Ok(self.estimate(input)?.rows.ceil() as usize));
-            sql.forecast.0 = Forecast { rows: rows.collect::<Result<_>>()?, memory_limit: self.engine.memory_limit };
+            sql.forecast.0 = Forecast { rows: rows.collect::<Result<_>>()?, memory_limit: self.engine.memory.usable };
         }
         Ok(())
     }

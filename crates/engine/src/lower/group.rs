@@ -1,25 +1,21 @@
 //! GROUP and DISTINCT as hash aggregation: first within each partition, then across them.
 
-use std::sync::Arc;
-
-use arrow::compute::SortOptions;
-use datafusion_physical_plan::aggregates::AggregateMode;
 use pigiron_data::{Type, key};
-use pigiron_plan::{Aggregate, Column, Expr, FieldId, Group, Kind, Plan, Reducer};
+use pigiron_plan::{Aggregate, Column, Expr, FieldId, Group, Kind, Op, Origin, Plan, Reducer};
 
 use super::order::sort_partitions;
 use super::stream::stand_in;
 use super::{Demand, Lowering, Stream, key_of};
 use crate::error::{Error, Result};
 use crate::physical::aggregate::AggregateSpec;
-use crate::physical::operator::{Combine, Combined, Operator};
+use crate::physical::operator::{Combine, Combined, Merge, Operator};
 
 impl Lowering<'_> {
-    pub(super) fn group(&mut self, group: &Group, input: &Plan, demand: &Demand) -> Result<Stream> {
+    pub(super) fn group(&mut self, group: &Group, input: &Plan, origin: &Origin, demand: &Demand) -> Result<Stream> {
         let [side] = group.sides.as_slice() else { return Err(Error::bug("a COGROUP was not turned into joins")) };
         let keys = group.keys.iter().cloned().zip(side.keys.iter().cloned()).collect();
         let aggregates = side.aggregates.iter().filter(|(column, _)| demand.wants(column)).cloned().collect();
-        self.aggregate(keys, aggregates, input, demand)
+        self.aggregate(keys, aggregates, input, origin, demand)
     }
 
     pub(super) fn distinct(&mut self, input: &Plan) -> Result<Stream> {
@@ -27,7 +23,7 @@ impl Lowering<'_> {
         let renamed =
             input.columns().into_iter().zip(keys.iter().map(|(twin, _)| Expr::from(twin))).collect::<Vec<_>>();
         let demand = Demand::unordered(keys.iter().map(|(twin, _)| twin.id).collect());
-        self.aggregate(keys, Vec::new(), input, &demand)?.project(renamed)
+        self.aggregate(keys, Vec::new(), input, &input.origin.0, &demand)?.project(renamed)
     }
 
     fn aggregate(
@@ -35,11 +31,18 @@ impl Lowering<'_> {
         keys: Vec<(Column, Expr)>,
         mut aggregates: Vec<(Column, Aggregate)>,
         input: &Plan,
+        origin: &Origin,
         demand: &Demand,
     ) -> Result<Stream> {
         let exprs =
             keys.iter().map(|(_, key)| key).chain(aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs()));
         let mut rows = self.lower(input, &Demand::unordered(exprs.flat_map(Expr::reads).collect()))?;
+        let shown =
+            |(column, key): &(Column, Expr)| if key.as_literal().is_some() { key.clone() } else { column.into() };
+        let mut shown: Vec<Expr> = keys.iter().map(shown).collect();
+        let key = if shown.len() == 1 { shown.remove(0) } else { Expr::tuple(shown) };
+        let is_sorted = matches!(&input.op, Op::Sort(by) if by.iter().map(|key| &key.expr).take(keys.len()).eq(keys.iter().map(|(_, key)| key)));
+        let builds_bags = aggregates.iter().any(|(_, aggregate)| aggregate.reducer == Reducer::Collect);
         let (constants, keys): (Vec<_>, Vec<_>) = keys.into_iter().partition(|(_, key)| key.as_literal().is_some());
         let positions = rows.compute(keys.iter().map(|(_, key)| key.clone()))?;
         let mut hashed = Vec::new();
@@ -49,7 +52,9 @@ impl Lowering<'_> {
                 hashed.push((column, value));
             } else {
                 hashed.push((Column::new(None, key::type_of(&column.ty)), key_of(&value)));
-                aggregates.extend(demand.wants(&column).then(|| (column, Aggregate::new(Reducer::First, value))));
+                // The key of a bag that does not fit is shown.
+                let is_needed = builds_bags || demand.wants(&column);
+                aggregates.extend(is_needed.then(|| (column, Aggregate::new(Reducer::First, value))));
             }
         }
         // With no key at all DataFusion gives a row even for no input, and Pig does not.
@@ -57,15 +62,17 @@ impl Lowering<'_> {
         hashed.extend(is_one_group.then(stand_in));
         let partitions = if rows.is_large && !is_one_group { self.config.threads } else { 1 };
         // Rows that were sorted stay so inside their bags.
-        let keeps_order =
-            rows.in_order && aggregates.iter().any(|(_, aggregate)| aggregate.reducer == Reducer::Collect);
+        let keeps_order = rows.in_order && builds_bags;
         let rows = if keeps_order { rows.gathered() } else { rows.spread(self.config.threads)? };
-        // A sort would not keep that order, so then a streaming aggregate reads whole bags.
-        let streams = aggregates.iter().any(|(_, aggregate)| aggregate.streams()) && (is_one_group || !keeps_order);
-        let (rows, whole) = inputs_of(rows, &hashed, &aggregates)?;
-        let groups = match streams {
-            true => aggregate_runs(rows, whole, partitions, is_one_group)?,
-            false => hash_aggregate(rows, whole, partitions, builds_whole_bags(&aggregates))?,
+        // Sorting by the keys would not keep that order, so then a streaming aggregate reads whole bags.
+        let is_in_runs = is_one_group || (is_sorted && keeps_order);
+        let streams = aggregates.iter().any(|(_, aggregate)| aggregate.streams()) && (is_in_runs || !keeps_order);
+        let (rows, step) = inputs_of(rows, &hashed, &aggregates)?;
+        let groups = if streams {
+            aggregate_runs(rows, step, partitions, is_in_runs)?
+        } else {
+            let last = Merge { step, of_states: false, key, origin: origin.clone() };
+            hash_aggregate(rows, last, partitions, builds_whole_bags(&aggregates))?
         };
         let columns: Vec<_> = groups.columns.iter().map(Column::passed).chain(constants).collect();
         groups.project(columns)
@@ -111,15 +118,11 @@ fn inputs_of(
     let (key_positions, rest) = positions.split_at(keys.len());
     let (argument_positions, filter_positions) = rest.split_at(aggregates.len());
     let mut filter_positions = filter_positions.iter().copied();
-    let combined = |((column, aggregate), &argument): (&(Column, Aggregate), &usize)| {
+    let combined = |((_, aggregate), &argument): (&(Column, Aggregate), &usize)| {
         let Aggregate { reducer, trim, .. } = aggregate.clone();
         let ty = aggregate.argument.as_ref().map_or(Type::Long, |argument| argument.ty.clone());
         let filter = aggregate.filter.as_ref().and_then(|_| filter_positions.next());
-        Combined {
-            function: AggregateSpec { reducer, argument: ty, result: column.ty.clone(), trim },
-            argument,
-            filter,
-        }
+        Combined { function: AggregateSpec { reducer, argument: ty, trim }, argument, filter }
     };
     let whole = Combine {
         keys: key_positions.to_vec(),
@@ -130,54 +133,27 @@ fn inputs_of(
 }
 
 /// Brings each group's rows together with a sort, which can spill, so that no group has to fit in memory.
-fn aggregate_runs(rows: Stream, whole: Combine, partitions: usize, is_one_group: bool) -> Result<Stream> {
-    let mut rows = rows.by_hash(&whole.keys, partitions)?;
-    if !is_one_group {
-        rows = sort_partitions(rows, &whole.keys, &vec![SortOptions::default(); whole.keys.len()], None)?;
-    }
+fn aggregate_runs(rows: Stream, whole: Combine, partitions: usize, is_in_runs: bool) -> Result<Stream> {
+    let rows = match is_in_runs {
+        true => rows.gathered(),
+        false => sort_partitions(rows.by_hash(&whole.keys, partitions)?, &whole.keys),
+    };
     let columns = whole.columns.clone();
     Stream::leaf(Operator::Runs(whole).on(rows.exec), columns, false, rows.is_large, &rows.reports)
 }
 
-fn hash_aggregate(rows: Stream, whole: Combine, partitions: usize, builds_whole_bags: bool) -> Result<Stream> {
-    let keys = whole.keys.len();
-    if rows.is_clustered_by(&rows.ids_at(&whole.keys)) {
-        return last_step(AggregateMode::SinglePartitioned, rows, &whole);
-    }
-    if builds_whole_bags || (rows.partitions() == 1 && partitions == 1) {
-        let mode = if partitions == 1 { AggregateMode::Single } else { AggregateMode::SinglePartitioned };
-        return last_step(mode, rows.by_hash(&whole.keys, partitions)?, &whole);
-    }
-    let state = |(position, aggregate): (usize, &Combined)| Combined {
-        argument: keys + position,
-        filter: None,
-        ..aggregate.clone()
-    };
-    let merge = Combine {
-        keys: (0..keys).collect(),
-        aggregates: whole.aggregates.iter().enumerate().map(state).collect(),
-        columns: whole.columns.clone(),
-    };
-    let states = Stream::leaf(
-        Operator::Combine(whole).on(rows.exec),
-        merge.columns.clone(),
-        false,
-        rows.is_large,
-        &rows.reports,
-    )?;
-    let mode = if partitions == 1 { AggregateMode::Final } else { AggregateMode::FinalPartitioned };
-    last_step(mode, states.by_hash(&merge.keys, partitions)?, &merge)
-}
-
-fn last_step(mode: AggregateMode, rows: Stream, step: &Combine) -> Result<Stream> {
-    let Combine { keys, columns, .. } = step;
-    let exec = match mode {
-        AggregateMode::Final | AggregateMode::FinalPartitioned if step.has_integer_keys() => {
-            Operator::Merge(step.clone()).on(Arc::clone(&rows.exec))
+fn hash_aggregate(mut rows: Stream, mut last: Merge, partitions: usize, builds_whole_bags: bool) -> Result<Stream> {
+    let (mut keys, columns) = (last.step.keys.clone(), last.step.columns.clone());
+    if !rows.is_clustered_by(&rows.ids_at(&keys)) {
+        last.of_states = !builds_whole_bags && (rows.partitions() > 1 || partitions > 1);
+        if last.of_states {
+            let states = Operator::Combine(last.step.clone()).on(rows.exec);
+            rows = Stream::leaf(states, columns.clone(), false, rows.is_large, &rows.reports)?;
+            keys = (0..keys.len()).collect();
         }
-        _ => step.stock(mode, Arc::clone(&rows.exec))?,
-    };
-    let grouped = |id: &FieldId| Some(columns[rows.ids_at(keys).iter().position(|key| key == id)?].id);
+        rows = rows.by_hash(&keys, partitions)?;
+    }
+    let grouped = |id: &FieldId| Some(columns[rows.ids_at(&keys).iter().position(|key| key == id)?].id);
     let hashed_by = rows.hashed_by.iter().filter_map(|hashed| hashed.iter().map(grouped).collect()).collect();
-    Ok(Stream { exec, columns: columns.clone(), in_order: false, hashed_by, ..rows })
+    Ok(Stream { exec: Operator::Merge(Box::new(last)).on(rows.exec), columns, in_order: false, hashed_by, ..rows })
 }

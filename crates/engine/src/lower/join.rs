@@ -24,9 +24,14 @@ impl Lowering<'_> {
         demand: &Demand,
     ) -> Result<Stream> {
         let kept_sides = (0..2).filter_map(|side| Some((side, self.kept_under(inputs[side])?)));
-        let (built, kept) =
-            kept_sides.min_by_key(|(_, kept)| kept.rows).ok_or_else(|| Error::bug("no side of a join is kept"))?;
+        let smallest = kept_sides.min_by_key(|(_, kept)| (kept.batches().is_none(), kept.rows));
+        let (built, kept) = smallest.ok_or_else(|| Error::bug("no side of a join is kept"))?;
         let (fits_in_memory, built_rows) = (kept.batches().is_some(), kept.rows);
+        // From disk, a CROSS is a join in which every row has the same key.
+        let same_key = [(Expr::long(0), Expr::long(0))];
+        let keys = if keys.is_empty() && !fits_in_memory { &same_key } else { keys };
+        // A merge holds the rows of one key from its right input, so that has to be the smaller.
+        let built = if fits_in_memory { built } else { 1 - built };
         let mut side = |side: usize| -> Result<(Stream, Vec<usize>)> {
             let keys: Vec<Expr> = keys.iter().map(|(left, right)| key_of([left, right][side])).collect();
             let columns = keys.iter().flat_map(Expr::reads).chain(demand.columns.iter().copied()).collect();
@@ -56,9 +61,8 @@ impl Lowering<'_> {
             if kind == JoinKind::NullsMatch { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing };
         if !fits_in_memory {
             let options = vec![SortOptions::default(); keys.len()];
-            let sorted =
-                |rows: Stream, keys: &[usize]| sort_partitions(rows.by_hash(keys, threads)?, keys, &options, None);
-            let (build, probe) = (sorted(build, &build_keys)?.exec, sorted(probe, &probe_keys)?.exec);
+            let sorted = |rows: Stream, keys| rows.by_hash(keys, threads).map(|rows| sort_partitions(rows, keys).exec);
+            let (build, probe) = (sorted(build, &build_keys)?, sorted(probe, &probe_keys)?);
             let exec = SortMergeJoinExec::try_new(build, probe, on, None, join_type, options, nulls)?;
             return Stream { exec: Arc::new(exec), ..joined.clone() }
                 .project(wanted(&joined.columns, demand).1.iter().map(Column::passed));

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use arrow::compute::SortOptions;
-use datafusion_physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion_physical_plan::limit::{GlobalLimitExec, LocalLimitExec};
 use datafusion_physical_plan::sorts::sort::SortExec;
 use datafusion_physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
@@ -15,10 +13,12 @@ use pigiron_syntax::Diagnostic;
 use super::{Demand, Lowering, Stream, key_of};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
-use crate::physical::operator::{Operator, Rank, SortColumn, SortRange};
+use crate::physical::operator::{Operator, Rank, Sort, SortColumn, SortRange, ordering};
 
-/// A top-k keeps a heap that cannot spill, and that is slower than a sort once it is large.
-const LARGEST_TOP_K: usize = 50_000;
+/// A sort for a LIMIT of up to this many rows drops the others as it goes.
+const LARGEST_TOP_K: usize = 1_000_000;
+/// DataFusion's top-k is faster, but its heap cannot spill.
+const LARGEST_HEAP: usize = 128;
 
 impl Lowering<'_> {
     /// The sorted rows, and the positions of their keys.
@@ -45,30 +45,18 @@ impl Lowering<'_> {
             _ => key_of(&key.expr),
         };
         let positions = rows.compute(keys.iter().map(sortable))?;
+        let keys = sort_columns(&rows, positions.iter().copied().zip(keys.iter().map(|key| key.descending)));
         if by_ranges {
-            return Ok((self.sort_by_ranges(rows, keys, &positions)?, positions));
+            return Ok((sort_by_ranges(rows, &keys)?, positions));
         }
-        let options: Vec<_> = keys.iter().map(|key| SortOptions::new(key.descending, !key.descending)).collect();
-        let mut sorted = sort_partitions(rows, &positions, &options, first)?;
-        if sorted.partitions() > 1 {
-            let merge = SortPreservingMergeExec::new(ordering(&sorted, &positions, &options)?, sorted.exec);
-            sorted.exec = Arc::new(merge.with_fetch(first));
-        }
-        Ok((Stream { in_order: true, hashed_by: Vec::new(), ..sorted }, positions))
-    }
-
-    /// Each range reads all of the kept rows.
-    fn sort_by_ranges(&self, rows: Stream, keys: &[SortKey], positions: &[usize]) -> Result<Stream> {
-        let key = |(key, &position): (&SortKey, &usize)| SortColumn {
-            position,
-            column: rows.columns[position].clone(),
-            descending: key.descending,
+        let exec = if first.is_some_and(|first| first <= LARGEST_HEAP) {
+            let ordering = ordering(&keys, &rows.exec.schema())?;
+            let heaps = SortExec::new(ordering.clone(), rows.exec).with_preserve_partitioning(true).with_fetch(first);
+            Arc::new(SortPreservingMergeExec::new(ordering, Arc::new(heaps)).with_fetch(first))
+        } else {
+            Operator::Sort(Sort { keys, first, gathers: true }).on(rows.exec)
         };
-        let keys: Vec<_> = keys.iter().zip(positions).map(key).collect();
-        let (ranges, all) = (rows.partitions(), Stream { in_order: true, ..rows }.gathered());
-        let range =
-            |range| Operator::SortRange(SortRange { keys: keys.clone(), range, ranges }).on(Arc::clone(&all.exec));
-        Ok(Stream { exec: UnionExec::try_new((0..ranges).map(range).collect())?, ..all })
+        Ok((Stream { exec, in_order: true, hashed_by: Vec::new(), ..rows }, positions))
     }
 
     pub(super) fn limit(&mut self, count: &Expr, input: &Plan, demand: &Demand) -> Result<Stream> {
@@ -122,20 +110,21 @@ pub(crate) fn is_top_k(plan: &Plan) -> bool {
     usize::try_from(count).is_ok_and(|count| sorted_input(count, &plan.inputs[0]).is_some())
 }
 
-fn ordering(rows: &Stream, keys: &[usize], options: &[SortOptions]) -> Result<LexOrdering> {
-    let keys = keys.iter().zip(options).map(|(&key, &options)| PhysicalSortExpr::new(rows.column_at(key), options));
-    LexOrdering::new(keys).ok_or_else(|| Error::bug("a sort has no keys"))
+/// Each key is a position, and whether it is descending.
+fn sort_columns(rows: &Stream, keys: impl Iterator<Item = (usize, bool)>) -> Vec<SortColumn> {
+    keys.map(|(position, descending)| SortColumn { position, column: rows.columns[position].clone(), descending })
+        .collect()
 }
 
-pub(super) fn sort_partitions(
-    rows: Stream,
-    keys: &[usize],
-    options: &[SortOptions],
-    first: Option<usize>,
-) -> Result<Stream> {
-    let ordering = ordering(&rows, keys, options)?;
-    // A sort is charged for every buffer that a batch points into, and fails if one batch is over its share.
-    let input = if first.is_none() { Operator::Compact.on(rows.exec) } else { rows.exec };
-    let sort = SortExec::new(ordering, input).with_preserve_partitioning(true);
-    Ok(Stream { exec: Arc::new(sort.with_fetch(first)), ..rows })
+/// Each range reads all of the kept rows.
+fn sort_by_ranges(rows: Stream, keys: &[SortColumn]) -> Result<Stream> {
+    let (ranges, all) = (rows.partitions(), Stream { in_order: true, ..rows }.gathered());
+    let range = |range| Operator::SortRange(SortRange { keys: keys.to_vec(), range, ranges }).on(Arc::clone(&all.exec));
+    Ok(Stream { exec: UnionExec::try_new((0..ranges).map(range).collect())?, ..all })
+}
+
+/// Each partition alone, by the columns at these positions, ascending.
+pub(super) fn sort_partitions(rows: Stream, keys: &[usize]) -> Stream {
+    let keys = sort_columns(&rows, keys.iter().map(|&position| (position, false)));
+    Stream { exec: Operator::Sort(Sort { keys, first: None, gathers: false }).on(rows.exec), ..rows }
 }

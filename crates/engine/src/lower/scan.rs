@@ -76,7 +76,7 @@ impl Lowering<'_> {
         let is_large = splits.iter().map(weight).sum::<u64>() > self.config.split_bytes + FILE_OVERHEAD_BYTES;
         let partitions = runs(splits, if is_large { self.config.threads } else { 1 }, weight);
         let columns = scanner.spec.columns.clone();
-        let exec = scanner.into_plan(partitions, demand.in_order);
+        let exec = Operator::Count.on(scanner.into_plan(partitions, demand.in_order));
         Stream::leaf(exec, columns, demand.in_order, is_large, self.reports)
     }
 
@@ -103,7 +103,7 @@ impl Lowering<'_> {
             Some(batches) => in_memory(batches, &positions, &columns, if is_large { self.config.threads } else { 1 })?,
             None => {
                 let parts = kept.parts.iter().map(|part| match &part.file {
-                    Some(file) => Ok(self.on_disk(file.path().ok_or_else(missing)?, &positions, &columns)),
+                    Some(file) => Ok(self.on_disk(file.path()?, &positions, &columns)),
                     None => in_memory(part.batches.iter(), &positions, &columns, 1),
                 });
                 UnionExec::try_new(parts.collect::<Result<_>>()?)?

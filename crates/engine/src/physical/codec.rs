@@ -18,7 +18,6 @@ use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConve
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::aggregate::{AggregateSpec, PigAggregate};
 use super::expr::PigExpr;
 use super::operator::{Operator, OperatorExec};
 use super::source::{PigSource, SourceSpec, split_of};
@@ -109,17 +108,8 @@ impl PhysicalExtensionCodec for Codec {
         Ok(Arc::new(PigExpr::new(decode(bytes)?, columns.to_vec(), Arc::clone(&self.reports))))
     }
 
-    fn try_encode_udaf(&self, function: &AggregateUDF, out: &mut Vec<u8>) -> Result<()> {
-        // One of SQL's is known by its name alone.
-        function.inner().downcast_ref::<PigAggregate>().map_or(Ok(()), |function| encode(Some(&function.spec), out))
-    }
-
-    fn try_decode_udaf(&self, name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
-        if bytes.is_empty() {
-            pigiron_sql::aggregate_function(name)
-        } else {
-            decode(bytes).map(AggregateSpec::into_function)
-        }
+    fn try_decode_udaf(&self, name: &str, _: &[u8]) -> Result<Arc<AggregateUDF>> {
+        pigiron_sql::aggregate_function(name)
     }
 
     fn try_encode_udf(&self, function: &ScalarUDF, out: &mut Vec<u8>) -> Result<()> {

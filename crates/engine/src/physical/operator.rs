@@ -2,8 +2,8 @@
 
 mod branch;
 mod combine;
-mod compact;
 mod concatenate;
+mod count;
 mod flatten;
 mod measure;
 mod pipe;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 pub use branch::{Branch, Forks};
-pub use combine::{Combine, Combined};
+pub use combine::{Combine, Combined, Merge};
 use datafusion_common::Result;
 use datafusion_common::tree_node::TreeNodeRecursion;
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
@@ -32,7 +32,7 @@ use pigiron_syntax::Span;
 pub use pipe::Pipe;
 pub use rank::Rank;
 use serde::{Deserialize, Serialize};
-pub use sort::{SortColumn, SortRange};
+pub use sort::{Sort, SortColumn, SortRange, ordering};
 pub use write::{Write, written_parts};
 
 use super::schema_of;
@@ -41,18 +41,19 @@ use super::schema_of;
 pub enum Operator {
     Branch(Branch),
     Combine(Combine),
-    /// The same rows, in batches that hold only their own text.
-    Compact,
     /// All partitions as one, each after the one before.
     Concatenate,
+    /// The same rows, each batch counted against the memory limit.
+    Count,
     Flatten(Flatten),
     Measure(Measure),
-    Merge(Combine),
+    Merge(Box<Merge>),
     Pipe(Box<Pipe>),
     /// Passes on the rows of the SQL query that is written here, and points at it when it fails.
     Query(Span),
     Rank(Rank),
     Runs(Combine),
+    Sort(Sort),
     SortRange(SortRange),
     Write(Write),
 }
@@ -61,21 +62,25 @@ impl Operator {
     pub fn on(self, input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
         let schema = match &self {
             Self::Branch(_)
-            | Self::Compact
+            | Self::Count
+            | Self::Sort(_)
             | Self::Concatenate
             | Self::Measure(_)
             | Self::Query(_)
             | Self::SortRange(_) => input.schema(),
             Self::Combine(Combine { columns, .. })
-            | Self::Merge(Combine { columns, .. })
             | Self::Runs(Combine { columns, .. })
             | Self::Flatten(Flatten { columns, .. })
             | Self::Rank(Rank { columns, .. }) => schema_of(columns),
             Self::Pipe(pipe) => schema_of(&pipe.columns),
+            Self::Merge(merge) => schema_of(&merge.step.columns),
             Self::Write(_) => write::schema(),
         };
-        let partitions =
-            if matches!(self, Self::Concatenate) { 1 } else { input.output_partitioning().partition_count() };
+        let partitions = if matches!(self, Self::Concatenate | Self::Sort(Sort { gathers: true, .. })) {
+            1
+        } else {
+            input.output_partitioning().partition_count()
+        };
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
             Partitioning::UnknownPartitioning(partitions),
@@ -98,7 +103,8 @@ impl ExecutionPlan for OperatorExec {
         match self.operator {
             Operator::Branch(_) => "BranchExec",
             Operator::Combine(_) => "CombineExec",
-            Operator::Compact => "CompactExec",
+            Operator::Count => "CountExec",
+            Operator::Sort(_) => "ExternalSortExec",
             Operator::Merge(_) => "MergeExec",
             Operator::Measure(_) => "MeasureExec",
             Operator::Concatenate => "ConcatenateExec",
@@ -137,13 +143,21 @@ impl ExecutionPlan for OperatorExec {
         let batches = match self.operator.clone() {
             Operator::Branch(branch) => branch.run(&self.input, partition, &tasks)?,
             Operator::Combine(combine) => combine.run(input()?, &tasks)?.boxed(),
-            Operator::Compact => input()?.map(|batch| compact::run(&batch?)).boxed(),
+            Operator::Count => count::run(input()?, &tasks).boxed(),
+            Operator::Sort(sort) => {
+                let all = 0..self.input.output_partitioning().partition_count();
+                let partitions = if sort.gathers { all } else { partition..partition + 1 };
+                let inputs = partitions.map(|at| self.input.execute(at, Arc::clone(&tasks))).collect::<Result<_>>()?;
+                futures::stream::once(sort.run(inputs, self.schema(), tasks)).try_flatten().boxed()
+            }
             Operator::Merge(merge) => {
-                futures::stream::once(merge.merge(input()?, Arc::clone(&tasks))).try_flatten().boxed()
+                futures::stream::once(merge.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
             }
             Operator::Measure(measure) => measure.run(&self.input, partition, &tasks)?.boxed(),
             Operator::Concatenate => concatenate::run(&self.input, &tasks)?.boxed(),
-            Operator::Flatten(flatten) => flatten.run(input()?, tasks.session_config().batch_size()).boxed(),
+            Operator::Flatten(flatten) => {
+                count::run(flatten.run(input()?, tasks.session_config().batch_size()), &tasks).boxed()
+            }
             Operator::Pipe(pipe) => futures::stream::once(pipe.run(input()?, partition)).try_flatten().boxed(),
             Operator::Query(span) => input()?.map_err(move |error| query::blame(error, span)).boxed(),
             Operator::Rank(rank) => rank.run(input()?).boxed(),
@@ -151,7 +165,7 @@ impl ExecutionPlan for OperatorExec {
             Operator::SortRange(sort) => {
                 futures::stream::once(sort.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
             }
-            Operator::Write(write) => futures::stream::once(write.run(input()?)).boxed(),
+            Operator::Write(write) => futures::stream::once(write.run(input()?, tasks)).boxed(),
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, batches)))
     }

@@ -1,12 +1,10 @@
 //! Our loaders as a DataFusion `FileSource`, and the reader of kept results that went to disk.
 
 use std::fmt;
-use std::fs::File;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
-use arrow::ipc::reader::StreamReader;
 use datafusion_common::tree_node::TreeNodeRecursion;
 use datafusion_datasource::file::FileSource;
 use datafusion_datasource::file_groups::FileGroup;
@@ -30,6 +28,7 @@ use super::{batch, schema_of};
 use crate::error::{Error, Result};
 use crate::inputs::Split;
 use crate::reports::Reports;
+use crate::spill::{self, Batches};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceSpec {
@@ -55,8 +54,6 @@ pub struct PigSource {
     report: Arc<ScanReport>,
     metrics: ExecutionPlanMetricsSet,
 }
-
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 impl PigSource {
     pub fn new(spec: SourceSpec, reports: &Arc<Reports>) -> Self {
@@ -111,10 +108,8 @@ impl PigSource {
                 ))
             }
             Format::Spilled(positions) => {
-                let cannot_open = |cause| Error::run_time(format!("cannot read back {}: {cause}", file.path));
-                let reader = StreamReader::try_new_buffered(File::open(&file.path).map_err(cannot_open)?, None)?;
                 let positions = positions.clone();
-                Ok(Box::new(reader.map(move |read| {
+                Ok(Box::new(spill::read(file.path.as_ref())?.map(move |read| {
                     let read = read?;
                     batch(&schema, positions.iter().map(|&at| Arc::clone(read.column(at))).collect(), read.num_rows())
                 })))

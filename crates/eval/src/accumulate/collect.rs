@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayData, ArrayRef, BooleanArray};
+use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::{filter, interleave};
-use foldhash::HashSet;
+use pigiron_data::footprint::Footprint;
 use pigiron_data::layout::{self, downcast};
 use pigiron_data::{Result, Type};
 
@@ -20,29 +20,24 @@ pub struct Collect {
     /// The bags that a partial emit left, so that emitting them a few at a time orders them once. There are then no
     /// batches.
     ordered: Option<ArrayRef>,
-    /// The addresses of the allocations counted in `bytes`, since batches often share them.
-    allocations: HashSet<usize>,
+    footprint: Footprint,
+    /// Of the lists of groups.
     bytes: usize,
 }
 
 impl Collect {
     pub fn new(item: &Type) -> Self {
-        let (batches, allocations) = Default::default();
-        Self { item: item.clone(), total_groups: 0, batches, ordered: None, allocations, bytes: 0 }
+        let (batches, footprint) = Default::default();
+        Self { item: item.clone(), total_groups: 0, batches, ordered: None, footprint, bytes: 0 }
     }
 
-    fn count_memory(&mut self, data: &ArrayData) {
-        for buffer in data.buffers().iter().chain(data.nulls().map(|nulls| nulls.buffer())) {
-            if self.allocations.insert(buffer.data_ptr().addr().get()) {
-                self.bytes += buffer.capacity();
-            }
-        }
-        data.child_data().iter().for_each(|child| self.count_memory(child));
+    fn count_memory(&mut self, array: &ArrayRef) {
+        self.footprint.add(self.footprint.addition(std::slice::from_ref(array)));
     }
 
     fn push(&mut self, items: ArrayRef, groups: Vec<usize>) {
         if !groups.is_empty() {
-            self.count_memory(&items.to_data());
+            self.count_memory(&items);
             self.bytes += size_of_val(groups.as_slice());
             self.batches.push((items, groups));
         }
@@ -108,7 +103,7 @@ impl Accumulator for Collect {
         let count = first.map_or(bags.len(), |first| first.min(bags.len()));
         *self = Self { total_groups: bags.len() - count, ..Self::new(&self.item) };
         if self.total_groups > 0 {
-            self.count_memory(&bags.to_data());
+            self.count_memory(&bags);
             self.ordered = Some(bags.slice(count, self.total_groups));
         }
         Ok(bags.slice(0, count))
@@ -129,6 +124,6 @@ impl Accumulator for Collect {
     }
 
     fn size(&self) -> usize {
-        self.bytes
+        self.footprint.bytes() + self.bytes
     }
 }

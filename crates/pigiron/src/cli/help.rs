@@ -42,7 +42,8 @@ Set a property with SET in a script, with -D or -P, or in pig.properties.
   pigiron.threads               How many threads do the work; by default, one for each core
   pigiron.batch.rows            How many rows pass between operators at a time
   pigiron.split.bytes           How much of a file one task reads
-  pigiron.memory.bytes          What operators may hold before they spill
+  pigiron.memory.limit          As --memory-limit
+  pigiron.spill.bytes           What one operator may hold before it spills, to test spilling
   pigiron.check.separator       false loads a file even if it plainly has another separator
   pigiron.jython                cpython runs files that say USING jython on your Python 3
   pigiron.protobuf              true serialises every plan and reads it back, for testing

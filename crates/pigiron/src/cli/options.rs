@@ -115,6 +115,11 @@ pub const FLAGS: &[Flag] = &[
         "Fail, and store nothing, if any value or record is lost",
         Effect::Sets("pigiron.strict", "true"),
     ),
+    flag(
+        ["", "memory-limit", "SIZE"],
+        "Spill to disk to stay within this, such as 512M",
+        Effect::Property("pigiron.memory.limit"),
+    ),
     flag(["M", "no_multiquery", ""], "Run each STORE at once, by itself", Effect::Sets("opt.multiquery", "false")),
     flag(
         ["t", "optimizer_off", "RULE"],

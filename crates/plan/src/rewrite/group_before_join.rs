@@ -10,7 +10,8 @@ use pigiron_data::{Type, Value};
 
 use crate::join_graph::is_movable;
 use crate::{
-    Aggregate, Column, Expr, FieldSet, Group, JoinGraph, JoinKind, Kind, Op, Origin, Plan, Presence, Reducer, Side, Trim,
+    Aggregate, Column, Expr, FieldSet, Group, JoinGraph, JoinKind, Kind, Op, Origin, Plan, Presence, Reducer, Side,
+    Trim,
 };
 
 /// A plan that gives the same rows as another, if its lookups are what they seem.

@@ -128,6 +128,13 @@ pub const GROUP_BEFORE_JOIN: Rule = Rule {
     apply: at_run_time,
 };
 
+pub const UNNEST_BAGS: Rule = Rule {
+    name: "UnnestBags",
+    pig_names: &[],
+    purpose: "A nested block whose input does not fit in memory runs as sorts and joins, which can spill.",
+    apply: at_run_time,
+};
+
 pub const REORDER_JOINS: Rule = Rule {
     name: "ReorderJoins",
     pig_names: &[],
@@ -173,6 +180,7 @@ pub const RULES: &[Rule] = &[
     DROP_ORDER,
     LIFT_PROJECTIONS,
     GROUP_BEFORE_JOIN,
+    UNNEST_BAGS,
     REORDER_JOINS,
     FILTER_BY_JOIN_KEYS,
     DROP_NULL_KEYS,

@@ -14,6 +14,7 @@ use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
+use pigiron_data::footprint::weight;
 use pigiron_data::{Failure, layout};
 use serde::{Deserialize, Serialize};
 
@@ -60,15 +61,29 @@ impl ContainerPart {
         columns.truncate(self.spec.shape.fields.len());
         if !matches!(self.sink, Some(Sink::Format(_))) {
             columns = columns.iter().map(layout::compact).collect::<Result<_, _>>()?;
-            let bytes = |column: &ArrayRef| column.to_data().get_slice_memory_size();
-            self.held_bytes += columns.iter().map(bytes).sum::<Result<usize, _>>()?;
+            self.held_bytes += columns.iter().map(weight).sum::<usize>();
         }
         self.rows += rows;
         self.held.extend((rows > 0).then_some((columns, rows)));
-        if self.held_bytes > HELD_BYTES {
-            self.flush(self.spec.is_counted || self.spec.storer.delegated().is_some())
-        } else {
-            Ok(())
+        if self.sink.is_some() || self.held_bytes > HELD_BYTES { self.flush(self.has_to_spool()) } else { Ok(()) }
+    }
+
+    fn has_to_spool(&self) -> bool {
+        self.spec.is_counted || self.spec.storer.delegated().is_some()
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        match &self.sink {
+            None => self.held_bytes,
+            Some(Sink::Format(writer)) => writer.held_bytes(),
+            Some(Sink::Spool(..)) => 0,
+        }
+    }
+
+    pub fn write_held(&mut self) -> Result<()> {
+        match &mut self.sink {
+            Some(Sink::Format(writer)) => writer.write_held(),
+            _ => self.flush(self.has_to_spool()),
         }
     }
 

@@ -80,6 +80,16 @@ impl PartWriter {
         }
     }
 
+    /// The memory of the rows that wait to be written with later ones.
+    pub fn held_bytes(&self) -> usize {
+        self.container.held_bytes()
+    }
+
+    /// Frees that memory, at the cost of a smaller group of rows in the file.
+    pub fn write_held(&mut self) -> Result<()> {
+        self.container.write_held()
+    }
+
     fn append_bytes(&mut self, chunk: &[u8]) -> Result<()> {
         self.file.write_all(chunk).cannot("write", &self.path)?;
         self.part.bytes += chunk.len() as u64;

@@ -4,6 +4,7 @@
 //! only while later batches come back to them. When they do not, it hands the groups on and starts again, so that its
 //! table stays in the cache; and when keys hardly repeat at all, it stops hashing.
 
+mod buckets;
 mod integers;
 mod keys;
 mod merge;
@@ -22,9 +23,11 @@ use pigiron_plan::{Column, Reducer};
 use serde::{Deserialize, Serialize};
 
 use self::keys::Keys;
+pub use self::merge::Merge;
 use crate::error::Result;
 use crate::physical::aggregate::AggregateSpec;
-use crate::physical::{batch, schema_of};
+use crate::physical::{BATCH_BYTES, batch, schema_of};
+use crate::spill::pieces;
 
 /// The table is kept if at least one row in this many belongs to a group of an earlier batch.
 const ROWS_PER_RETURN: usize = 20;
@@ -81,7 +84,7 @@ impl Combine {
         let step = move |rows: datafusion_common::Result<Option<RecordBatch>>| -> datafusion_common::Result<_> {
             let states = match rows? {
                 Some(rows) => table.add(&rows)?,
-                None => table.empty()?,
+                None => table.empty()?.collect(),
             };
             Ok(stream::iter(states).map(Ok))
         };
@@ -108,30 +111,53 @@ impl Table {
         self.spec.keys.iter().map(|&key| Arc::clone(rows.column(key))).collect()
     }
 
-    /// Reserves the memory that the table has come to hold, if the pool allows.
-    fn fits(&mut self) -> bool {
-        let bytes = self.keys.size() + self.accumulators.iter().map(|accumulator| accumulator.size()).sum::<usize>();
-        self.keys.len() < MOST_GROUPS && self.memory.try_resize(bytes).is_ok()
+    fn size(&self) -> usize {
+        self.keys.size() + self.accumulators.iter().map(|accumulator| accumulator.size()).sum::<usize>()
     }
 
-    fn add(&mut self, rows: &RecordBatch) -> Result<Vec<RecordBatch>> {
-        let mut columns = self.keys_of(rows);
-        if self.batches_unhashed > 0 {
-            self.batches_unhashed -= 1;
-            for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&self.accumulators) {
-                let (values, filter) = aggregate.inputs(rows)?;
-                columns.push(accumulator.states_of_rows(values, filter, rows.num_rows())?);
-            }
-            return Ok(vec![batch(&self.schema, columns, rows.num_rows())?]);
-        }
-        let earlier = self.keys.len();
-        self.keys.number(&columns, &mut self.groups_of_rows)?;
-        for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
+    /// Reserves the memory that the table has come to hold, and that for a copy as it grows or is emptied, if the pool
+    /// allows.
+    fn fits(&mut self) -> bool {
+        self.keys.len() < MOST_GROUPS && self.memory.try_resize(2 * self.size()).is_ok()
+    }
+
+    fn update(&mut self, rows: &RecordBatch) -> Result<()> {
+        self.keys.number(&self.keys_of(rows), &mut self.groups_of_rows)?;
+        self.spec.aggregates.iter().zip(&mut self.accumulators).try_for_each(|(aggregate, accumulator)| {
             let (values, filter) = aggregate.inputs(rows)?;
             accumulator
                 .update(values, &self.groups_of_rows, filter, self.keys.len())
-                .map_err(aggregate.function.blame())?;
+                .map_err(aggregate.function.blame())
+        })
+    }
+
+    /// Adds rows of the kind that the table itself gives.
+    fn merge(&mut self, states: &RecordBatch) -> Result<()> {
+        let (keys, states) = states.columns().split_at(self.spec.keys.len());
+        self.keys.number(keys, &mut self.groups_of_rows)?;
+        for ((aggregate, accumulator), states) in self.spec.aggregates.iter().zip(&mut self.accumulators).zip(states) {
+            accumulator.merge(states, &self.groups_of_rows, self.keys.len()).map_err(aggregate.function.blame())?;
         }
+        Ok(())
+    }
+
+    /// Each row as a group of its own.
+    fn states_of(&self, rows: &RecordBatch) -> Result<RecordBatch> {
+        let mut columns = self.keys_of(rows);
+        for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&self.accumulators) {
+            let (values, filter) = aggregate.inputs(rows)?;
+            columns.push(accumulator.states_of_rows(values, filter, rows.num_rows())?);
+        }
+        batch(&self.schema, columns, rows.num_rows())
+    }
+
+    fn add(&mut self, rows: &RecordBatch) -> Result<Vec<RecordBatch>> {
+        if self.batches_unhashed > 0 {
+            self.batches_unhashed -= 1;
+            return Ok(vec![self.states_of(rows)?]);
+        }
+        let earlier = self.keys.len();
+        self.update(rows)?;
         self.rows += rows.num_rows();
         let returns = || self.groups_of_rows.iter().filter(|&&group| group < earlier).count();
         let is_stale = earlier >= self.batch_rows && returns() * ROWS_PER_RETURN < rows.num_rows();
@@ -141,24 +167,22 @@ impl Table {
         if self.keys.len() as f64 > HARDLY_REPEATING * self.rows as f64 {
             self.batches_unhashed = BATCHES_UNHASHED;
         }
-        self.empty()
+        Ok(self.empty()?.collect())
     }
 
-    fn empty(&mut self) -> Result<Vec<RecordBatch>> {
-        let groups = self.keys.len();
-        if groups == 0 {
-            return Ok(Vec::new());
-        }
-        let mut columns = self.keys.take(self.batch_rows)?;
-        for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
-            columns.push(accumulator.emit(None).map_err(aggregate.function.blame())?);
+    /// The memory stays reserved until the last of the groups has been taken.
+    fn empty(&mut self) -> Result<impl Iterator<Item = RecordBatch> + Send + use<>> {
+        let (groups, mut all) = (self.keys.len(), RecordBatch::new_empty(Arc::clone(&self.schema)));
+        if groups > 0 {
+            let mut columns = self.keys.take(self.batch_rows)?;
+            for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
+                columns.push(accumulator.emit(None).map_err(aggregate.function.blame())?);
+            }
+            all = batch(&self.schema, columns, groups)?;
         }
         self.rows = 0;
-        self.memory.free();
-        let all = batch(&self.schema, columns, groups)?;
-        Ok((0..groups)
-            .step_by(self.batch_rows)
-            .map(|start| all.slice(start, self.batch_rows.min(groups - start)))
-            .collect())
+        let memory = self.memory.take();
+        memory.resize(memory.size() / 2);
+        Ok(pieces(all, self.batch_rows, BATCH_BYTES).inspect(move |_| _ = &memory))
     }
 }

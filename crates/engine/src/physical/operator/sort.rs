@@ -1,28 +1,51 @@
-//! Sorts one range of keys out of rows that are all in memory. One of these for each core, side by side, is a whole
-//! ORDER with no merge at the end, which is where DataFusion's sort spends most of its time, and on one core.
+//! A sort of any number of rows: runs that are sorted in memory, written to disk if more follow, and merged.
+//!
+//! DataFusion's sort counts its batches in rows and fails when the pool is short. This one counts bytes, and gets by
+//! with whatever the pool gives it. The merge is DataFusion's.
+
+mod range;
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, RecordBatch, UInt32Array};
-use arrow::compute::{concat_batches, filter_record_batch, interleave, take_record_batch};
-use datafusion_common::utils::memory::get_record_batch_memory_size;
-use datafusion_execution::memory_pool::MemoryConsumer;
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow::compute::{SortOptions, concat_batches, take_record_batch};
+use arrow::datatypes::SchemaRef;
+use datafusion_execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation, UnboundedMemoryPool};
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
-use futures::{Stream, TryStreamExt, stream};
-use pigiron_data::Value;
-use pigiron_eval::{Rows, Warnings, sorted_order};
-use pigiron_plan::{Column, Comparison, Expr, Kind};
+use datafusion_physical_expr::{LexOrdering, PhysicalSortExpr};
+use datafusion_physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet};
+use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
+use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
+use futures::future::try_join_all;
+use futures::{TryStreamExt, stream};
+use pigiron_data::Type;
+use pigiron_eval::sorted_order;
+use pigiron_plan::Column;
+pub use range::SortRange;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::memory::Memory;
+use crate::physical::{BATCH_BYTES, column_at, on_a_worker};
+use crate::spill::{Batches, Held, PIECE_BYTES, Spill, weight};
 
-const SAMPLES_PER_RANGE: usize = 256;
+/// What sorting takes for each row, beside a copy of each column's fixed part.
+const BYTES_TO_SORT_A_ROW: usize = 24;
+const BYTES_TO_COPY_A_VALUE: usize = 16;
+/// For all threads together. Each such run is an open file and a piece in memory.
+const MOST_RUNS_IN_A_MERGE: usize = 64;
+/// Rows are numbered with 32 bits.
+const MOST_ROWS_IN_A_RUN: usize = 1 << 31;
+/// A sort for a LIMIT drops the other rows when it holds this many times as many as it needs.
+const ROWS_PER_NEEDED_ROW: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SortRange {
+pub struct Sort {
     pub keys: Vec<SortColumn>,
-    pub range: usize,
-    pub ranges: usize,
+    /// Set if only the first few rows are wanted.
+    pub first: Option<usize>,
+    /// Whether all partitions become one. Otherwise each is sorted alone.
+    pub gathers: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,77 +55,150 @@ pub struct SortColumn {
     pub descending: bool,
 }
 
-impl SortRange {
+impl SortColumn {
+    /// Null is the smallest value.
+    pub fn options(&self) -> SortOptions {
+        SortOptions::new(self.descending, !self.descending)
+    }
+}
+
+pub fn ordering(keys: &[SortColumn], schema: &SchemaRef) -> Result<LexOrdering> {
+    let keys = keys.iter().map(|key| PhysicalSortExpr::new(column_at(schema, key.position), key.options()));
+    LexOrdering::new(keys).ok_or_else(|| Error::bug("a sort has no keys"))
+}
+
+/// Sorted rows.
+struct Run {
+    batches: Batches,
+    bytes_per_row: usize,
+    /// How many merges it has been through.
+    level: usize,
+}
+
+impl Sort {
     pub async fn run(
         self,
-        input: SendableRecordBatchStream,
+        inputs: Vec<SendableRecordBatchStream>,
+        schema: SchemaRef,
         tasks: Arc<TaskContext>,
-    ) -> datafusion_common::Result<impl Stream<Item = datafusion_common::Result<RecordBatch>>> {
-        let schema = input.schema();
-        let rows = concat_batches(&schema, &self.own_rows(input.try_collect().await?)?)?;
-        // The driver has seen that the rows fit, with room for this.
-        let memory = MemoryConsumer::new("sort").register(tasks.memory_pool());
-        memory.grow(get_record_batch_memory_size(&rows));
-        let keys: Vec<_> = self.keys.iter().map(|key| Arc::clone(rows.column(key.position))).collect();
-        let (order, batch_rows) = (UInt32Array::from(self.order(&keys)?), tasks.session_config().batch_size());
-        Ok(stream::iter((0..order.len()).step_by(batch_rows).map(move |start| {
-            let _held = &memory;
-            Ok(take_record_batch(&rows, &order.slice(start, batch_rows.min(order.len() - start)))?)
-        })))
+    ) -> datafusion_common::Result<SendableRecordBatchStream> {
+        let runs =
+            inputs.into_iter().map(async |input| on_a_worker(self.clone().runs(input, Arc::clone(&tasks))).await?);
+        Ok(self.merge(try_join_all(runs).await?.into_iter().flatten().collect(), &schema, &tasks)?)
     }
 
-    fn order(&self, keys: &[ArrayRef]) -> Result<Vec<u32>> {
-        Ok(sorted_order(keys.iter().zip(&self.keys).map(|(values, key)| (values, &key.column.ty, key.descending)))?)
-    }
-
-    /// Every range takes the same sample, and so finds the same bounds.
-    fn own_rows(&self, all: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
-        let total: usize = all.iter().map(RecordBatch::num_rows).sum();
-        if self.ranges == 1 || total == 0 {
-            return Ok(all);
+    async fn runs(self, mut input: SendableRecordBatchStream, tasks: Arc<TaskContext>) -> Result<Vec<Run>> {
+        let (schema, mut runs, mut count) = (input.schema(), Vec::new(), 0);
+        let mut held = Held::new(MemoryConsumer::new("sort").with_can_spill(true), &tasks);
+        while let Some(rows) = input.try_next().await? {
+            count += rows.num_rows();
+            let mut fits = hold(&mut held, rows)?;
+            if let Some(first) = self.first.filter(|&first| count / if fits { ROWS_PER_NEEDED_ROW } else { 2 } > first)
+            {
+                (count, fits) = (first, true);
+                for rows in self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Vec<_>>() {
+                    fits &= hold(&mut held, rows?)?;
+                }
+            }
+            if !fits || count > MOST_ROWS_IN_A_RUN {
+                count = 0;
+                self.spill(self.sorted(&mut held, &schema, &tasks)?, &mut runs, &schema, &tasks).await?;
+            }
         }
-        let (step, mut before, mut picks) = (total.div_ceil(SAMPLES_PER_RANGE * self.ranges), 0_usize, Vec::new());
-        for (batch, rows) in all.iter().enumerate() {
-            picks.extend(
-                (before.next_multiple_of(step) - before..rows.num_rows()).step_by(step).map(|row| (batch, row)),
-            );
-            before += rows.num_rows();
+        let last = self.sorted(&mut held, &schema, &tasks)?;
+        // Once memory is short, the operators that read these rows need it more.
+        if runs.is_empty() {
+            runs.push(last);
+        } else {
+            self.spill(last, &mut runs, &schema, &tasks).await?;
         }
-        let sample = |key: &SortColumn| {
-            interleave(&all.iter().map(|rows| rows.column(key.position).as_ref()).collect::<Vec<_>>(), &picks)
-        };
-        let sample = self.keys.iter().map(sample).collect::<Result<Vec<_>, _>>()?;
-        let order = self.order(&sample)?;
-        let before_range = |range: usize| self.comes_before(&sample, order[order.len() * range / self.ranges] as usize);
-        let lower = (self.range > 0).then(|| Expr::test(Kind::Not, vec![before_range(self.range)]));
-        let upper = (self.range + 1 < self.ranges).then(|| before_range(self.range + 1));
-        let is_own = Expr::all(lower.into_iter().chain(upper).collect());
-        let own = |rows: &RecordBatch| {
-            let keys = self.keys.iter().map(|key| (key.column.id, Arc::clone(rows.column(key.position))));
-            let selected =
-                pigiron_eval::select(&is_own, &Rows::new(keys.collect(), rows.num_rows()), &Warnings::default())?;
-            Ok(filter_record_batch(rows, &BooleanArray::from(selected))?)
-        };
-        all.iter().map(own).collect()
+        Ok(runs)
     }
 
-    /// Whether a row sorts before one of the sample. It is never null.
-    fn comes_before(&self, sample: &[ArrayRef], row: usize) -> Expr {
-        self.keys.iter().zip(sample).rev().fold(Expr::boolean(false), |by_later_keys, (key, sample)| {
-            let (column, bound) = (Expr::from(&key.column), Value::at(sample, &key.column.ty, row));
-            let is_null = Expr::test(Kind::IsNull, vec![column.clone()]);
-            let is_set = Expr::test(Kind::Not, vec![is_null.clone()]);
-            let is = |comparison| {
-                let operands = vec![column.clone(), Expr::literal(bound.clone(), column.ty.clone())];
-                Expr::all(vec![is_set.clone(), Expr::test(Kind::Compare(comparison), operands)])
-            };
-            let (before, tied) = match (bound.is_null(), key.descending) {
-                (true, false) => (Expr::boolean(false), is_null),
-                (true, true) => (is_set.clone(), is_null),
-                (false, false) => (Expr::test(Kind::Or, vec![is_null, is(Comparison::Less)]), is(Comparison::Equal)),
-                (false, true) => (is(Comparison::Greater), is(Comparison::Equal)),
-            };
-            Expr::test(Kind::Or, vec![before, Expr::all(vec![tied, by_later_keys])])
-        })
+    fn sorted(&self, held: &mut Held, schema: &SchemaRef, tasks: &TaskContext) -> Result<Run> {
+        let (batches, memory) = held.take();
+        sorted(&self.keys, concat_batches(schema, &batches)?, self.first, memory, tasks)
     }
+
+    /// Writes the run after the others. Whenever enough of one level have piled up, they become one of the next.
+    async fn spill(&self, run: Run, runs: &mut Vec<Run>, schema: &SchemaRef, tasks: &TaskContext) -> Result<()> {
+        let fan_in = (MOST_RUNS_IN_A_MERGE / Memory::of(tasks)?.threads).max(4);
+        let (mut level, mut merged) = (0, vec![run]);
+        while !merged.is_empty() {
+            let bytes_per_row = merged.iter().map(|run| run.bytes_per_row).max().unwrap_or(1);
+            let (mut file, mut rows) = (Spill::create(schema, tasks)?, self.merge(merged, schema, tasks)?);
+            while let Some(rows) = rows.try_next().await? {
+                file.append(rows)?;
+            }
+            runs.push(Run { batches: file.finish()?.read(), bytes_per_row, level });
+            let peers = runs.iter().filter(|run| run.level == level).count();
+            (level, merged) = (level + 1, runs.split_off(runs.len() - if peers == fan_in { peers } else { 0 }));
+        }
+        Ok(())
+    }
+
+    fn merge(&self, runs: Vec<Run>, schema: &SchemaRef, tasks: &TaskContext) -> Result<SendableRecordBatchStream> {
+        let batch_rows = batch_rows(runs.iter().map(|run| run.bytes_per_row).max().unwrap_or(1), tasks);
+        let memory = MemoryConsumer::new("merge").with_can_spill(true).register(tasks.memory_pool());
+        memory.grow(2 * PIECE_BYTES * runs.len());
+        let memory = Arc::new(memory);
+        let stream = |run: Run| -> SendableRecordBatchStream {
+            let memory = Arc::clone(&memory);
+            let batches = stream::iter(run.batches.inspect(move |_| _ = &memory)).err_into();
+            Box::pin(RecordBatchStreamAdapter::new(Arc::clone(schema), batches))
+        };
+        let mut streams: Vec<_> = runs.into_iter().map(stream).collect();
+        if streams.len() == 1 {
+            return Ok(streams.remove(0));
+        }
+        // What it holds is counted above, and refusing it could only fail the job.
+        let unlimited: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
+        Ok(StreamingMergeBuilder::new()
+            .with_streams(streams)
+            .with_schema(Arc::clone(schema))
+            .with_expressions(&ordering(&self.keys, schema)?)
+            .with_metrics(BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), 0))
+            .with_batch_size(batch_rows)
+            .with_fetch(self.first)
+            .with_reservation(MemoryConsumer::new("merge").register(&unlimited))
+            .with_round_robin_tie_breaker(false)
+            .build()?)
+    }
+}
+
+fn hold(held: &mut Held, rows: RecordBatch) -> Result<bool> {
+    let nested = rows.columns().iter().filter(|column| column.data_type().is_nested());
+    let copied = nested.map(pigiron_data::footprint::weight).sum::<usize>();
+    let extra = copied + rows.num_rows() * (BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * rows.num_columns());
+    held.push(rows, extra, usize::MAX)
+}
+
+fn batch_rows(bytes_per_row: usize, tasks: &TaskContext) -> usize {
+    (BATCH_BYTES / bytes_per_row).clamp(1, tasks.session_config().batch_size())
+}
+
+/// Text is compared by its bytes, as the merge and DataFusion's join compare it.
+fn order_of(keys: &[SortColumn], columns: &[ArrayRef]) -> Result<Vec<u32>> {
+    let ty = |key: &SortColumn| if key.column.ty == Type::CharArray { Type::ByteArray } else { key.column.ty.clone() };
+    let types: Vec<_> = keys.iter().map(ty).collect();
+    Ok(sorted_order(columns.iter().zip(&types).zip(keys).map(|((values, ty), key)| (values, ty, key.descending)))?)
+}
+
+/// `memory` is held until the run has been read.
+fn sorted(
+    keys: &[SortColumn],
+    rows: RecordBatch,
+    first: Option<usize>,
+    memory: MemoryReservation,
+    tasks: &TaskContext,
+) -> Result<Run> {
+    let mut order = order_of(keys, &keys.iter().map(|key| Arc::clone(rows.column(key.position))).collect::<Vec<_>>())?;
+    order.truncate(first.unwrap_or(usize::MAX));
+    let (order, bytes_per_row) = (UInt32Array::from(order), weight(&rows) / rows.num_rows().max(1) + 1);
+    let batch_rows = batch_rows(bytes_per_row, tasks);
+    let batches = (0..order.len()).step_by(batch_rows).map(move |start| {
+        let _held = &memory;
+        Ok(take_record_batch(&rows, &order.slice(start, batch_rows.min(order.len() - start)))?)
+    });
+    Ok(Run { batches: Box::new(batches), bytes_per_row, level: 0 })
 }

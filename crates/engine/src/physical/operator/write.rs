@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::{BinaryArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
-use datafusion_execution::SendableRecordBatchStream;
+use datafusion_execution::memory_pool::MemoryConsumer;
+use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use futures::TryStreamExt;
 use pigiron_data::layout;
 use pigiron_storage::{PartSpec, PartWriter, Rows, WrittenPart};
@@ -33,7 +34,11 @@ pub fn written_parts(rows: &RecordBatch) -> Result<Vec<WrittenPart>> {
 }
 
 impl Write {
-    pub async fn run(self, input: SendableRecordBatchStream) -> datafusion_common::Result<RecordBatch> {
+    pub async fn run(
+        self,
+        input: SendableRecordBatchStream,
+        tasks: Arc<TaskContext>,
+    ) -> datafusion_common::Result<RecordBatch> {
         let failed = |error| external(Error::storage(error, Span::default()));
         let (lanes, mut file) = (self.lanes, PartWriter::create(&self.part).map_err(failed)?);
         let write = Arc::new(self);
@@ -52,9 +57,14 @@ impl Write {
         };
         let count = AtomicU64::new(0);
         let input = input.inspect_ok(|rows| _ = count.fetch_add(rows.num_rows() as u64, Ordering::Relaxed));
+        let memory = MemoryConsumer::new("writer").with_can_spill(true).register(tasks.memory_pool());
         let mut chunks = std::pin::pin!(input.map_ok(format).try_buffered(lanes));
         while let Some(chunk) = chunks.try_next().await? {
             file.append(chunk).map_err(failed)?;
+            if memory.try_resize(file.held_bytes()).is_err() {
+                file.write_held().map_err(failed)?;
+                memory.resize(file.held_bytes());
+            }
         }
         let part = WrittenPart { rows: count.load(Ordering::Relaxed), ..file.finish().map_err(failed)? };
         let part = postcard::to_stdvec(&part).map_err(external)?;

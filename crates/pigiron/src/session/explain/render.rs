@@ -63,6 +63,7 @@ fn title(position: usize, job: &Job) -> String {
         Purpose::Shared => "is kept for later jobs",
         Purpose::Side => "is kept as a side of a join",
         Purpose::Keys => "shows whether the keys of a join are unique",
+        Purpose::Bags => "is kept to see whether its bags fit in memory",
     };
     format!("Job {} {purpose}", position + 1)
 }

@@ -10,6 +10,7 @@ use arrow::datatypes::{DataType, Fields};
 use orc_prost::Message;
 use orc_rust::proto::stream::Kind as Part;
 use orc_rust::proto::{self, CompressionKind, Footer, Metadata, PostScript, StripeFooter, StripeInformation};
+use pigiron_data::footprint::weight;
 use pigiron_data::{Field, Result, Zone};
 
 use super::codec::{Codec, MAX_CHUNK_BYTES};
@@ -229,6 +230,14 @@ impl ContainerWriter for Writer {
     fn write(&mut self, rows: Rows) -> crate::Result<()> {
         let structs = self.options.exporter().rows(rows, &self.fields);
         structs.and_then(|structs| self.add(Arc::new(structs))).map_err(|cause| cannot_store(FORMAT, cause))
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.held.iter().map(weight).sum::<usize>() + self.stripe.as_ref().map_or(0, |(columns, _)| columns.size())
+    }
+
+    fn write_held(&mut self) -> crate::Result<()> {
+        self.end_stride(0).map_err(|cause| cannot_store(FORMAT, cause))
     }
 
     fn finish(self: Box<Self>) -> crate::Result<()> {

@@ -120,6 +120,14 @@ impl ContainerWriter for Writer {
         self.writer.write(&RecordBatch::from(structs)).map_err(|cause| cannot_store(FORMAT, cause))
     }
 
+    fn held_bytes(&self) -> usize {
+        self.writer.memory_size()
+    }
+
+    fn write_held(&mut self) -> Result<()> {
+        self.writer.flush().map_err(|cause| cannot_store(FORMAT, cause))
+    }
+
     fn finish(mut self: Box<Self>) -> Result<()> {
         if !self.nan_free.is_empty() {
             let places: Vec<_> = self.nan_free.iter().map(usize::to_string).collect();

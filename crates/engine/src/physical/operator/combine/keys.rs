@@ -21,7 +21,7 @@ pub enum Keys {
     Other(Box<dyn GroupValues>, Recent),
 }
 
-pub fn are_integers(columns: &[Column]) -> bool {
+fn are_integers(columns: &[Column]) -> bool {
     columns.len() <= MOST_INTEGER_COLUMNS && columns.iter().all(|column| matches!(column.ty, Type::Int | Type::Long))
 }
 

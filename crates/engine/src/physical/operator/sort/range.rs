@@ -1,0 +1,93 @@
+//! Sorts one range of keys out of rows that are all in memory. One of these for each core, side by side, is a whole
+//! ORDER with no merge at the end, which is where DataFusion's sort spends most of its time, and on one core.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow::compute::{concat_batches, filter_record_batch, interleave};
+use datafusion_execution::memory_pool::MemoryConsumer;
+use datafusion_execution::{SendableRecordBatchStream, TaskContext};
+use futures::{Stream, TryStreamExt, stream};
+use pigiron_data::Value;
+use pigiron_data::footprint::Footprint;
+use pigiron_eval::{Rows, Warnings};
+use pigiron_plan::{Comparison, Expr, Kind};
+use serde::{Deserialize, Serialize};
+
+use super::{SortColumn, order_of, sorted};
+use crate::error::Result;
+
+const SAMPLES_PER_RANGE: usize = 256;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SortRange {
+    pub keys: Vec<SortColumn>,
+    pub range: usize,
+    pub ranges: usize,
+}
+
+impl SortRange {
+    pub async fn run(
+        self,
+        input: SendableRecordBatchStream,
+        tasks: Arc<TaskContext>,
+    ) -> datafusion_common::Result<impl Stream<Item = datafusion_common::Result<RecordBatch>>> {
+        let schema = input.schema();
+        let rows = concat_batches(&schema, &self.own_rows(input.try_collect().await?)?)?;
+        // The driver has seen that the rows fit, with room for this.
+        let memory = MemoryConsumer::new("sort").with_can_spill(true).register(tasks.memory_pool());
+        memory.grow(Footprint::default().addition(rows.columns()).bytes());
+        Ok(stream::iter(sorted(&self.keys, rows, None, memory, &tasks)?.batches).err_into())
+    }
+
+    /// Every range takes the same sample, and so finds the same bounds.
+    fn own_rows(&self, all: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
+        let total: usize = all.iter().map(RecordBatch::num_rows).sum();
+        if self.ranges == 1 || total == 0 {
+            return Ok(all);
+        }
+        let (step, mut before, mut picks) = (total.div_ceil(SAMPLES_PER_RANGE * self.ranges), 0_usize, Vec::new());
+        for (batch, rows) in all.iter().enumerate() {
+            picks.extend(
+                (before.next_multiple_of(step) - before..rows.num_rows()).step_by(step).map(|row| (batch, row)),
+            );
+            before += rows.num_rows();
+        }
+        let sample = |key: &SortColumn| {
+            interleave(&all.iter().map(|rows| rows.column(key.position).as_ref()).collect::<Vec<_>>(), &picks)
+        };
+        let sample = self.keys.iter().map(sample).collect::<Result<Vec<_>, _>>()?;
+        let order = order_of(&self.keys, &sample)?;
+        let before_range = |range: usize| self.comes_before(&sample, order[order.len() * range / self.ranges] as usize);
+        let lower = (self.range > 0).then(|| Expr::test(Kind::Not, vec![before_range(self.range)]));
+        let upper = (self.range + 1 < self.ranges).then(|| before_range(self.range + 1));
+        let is_own = Expr::all(lower.into_iter().chain(upper).collect());
+        let own = |rows: &RecordBatch| {
+            let keys = self.keys.iter().map(|key| (key.column.id, Arc::clone(rows.column(key.position))));
+            let selected =
+                pigiron_eval::select(&is_own, &Rows::new(keys.collect(), rows.num_rows()), &Warnings::default())?;
+            Ok(filter_record_batch(rows, &BooleanArray::from(selected))?)
+        };
+        all.iter().map(own).collect()
+    }
+
+    /// Whether a row sorts before one of the sample. It is never null.
+    fn comes_before(&self, sample: &[ArrayRef], row: usize) -> Expr {
+        self.keys.iter().zip(sample).rev().fold(Expr::boolean(false), |by_later_keys, (key, sample)| {
+            let (column, bound) = (Expr::from(&key.column), Value::at(sample, &key.column.ty, row));
+            let is_null = Expr::test(Kind::IsNull, vec![column.clone()]);
+            let is_set = Expr::test(Kind::Not, vec![is_null.clone()]);
+            let is = |comparison| {
+                let operands = vec![column.clone(), Expr::literal(bound.clone(), column.ty.clone())];
+                Expr::all(vec![is_set.clone(), Expr::test(Kind::Compare(comparison), operands)])
+            };
+            let (before, tied) = match (bound.is_null(), key.descending) {
+                (true, false) => (Expr::boolean(false), is_null),
+                (true, true) => (is_set.clone(), is_null),
+                (false, false) => (Expr::test(Kind::Or, vec![is_null, is(Comparison::Less)]), is(Comparison::Equal)),
+                (false, true) => (is(Comparison::Greater), is(Comparison::Equal)),
+            };
+            Expr::test(Kind::Or, vec![before, Expr::all(vec![tied, by_later_keys])])
+        })
+    }
+}

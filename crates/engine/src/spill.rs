@@ -1,0 +1,137 @@
+//! Rows that wait: in memory for as long as the pool allows, or in a file that is gone when they are.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, UInt32Array};
+use arrow::compute::take_record_batch;
+use arrow::datatypes::Schema;
+use arrow::ipc::reader::StreamReader;
+use arrow::ipc::writer::StreamWriter;
+use datafusion_execution::memory_pool::{MemoryConsumer, MemoryReservation};
+use datafusion_execution::{SpillFile, SpillWriter, TaskContext};
+use pigiron_data::footprint::{self, Footprint};
+use pigiron_data::layout;
+
+use crate::error::{Error, Result};
+use crate::physical::batch;
+
+/// A file is read a piece at a time, and a merge reads many files at once.
+pub const PIECE_BYTES: usize = 512 << 10;
+
+pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
+pub fn weight(rows: &RecordBatch) -> usize {
+    rows.columns().iter().map(footprint::weight).sum()
+}
+
+/// The same rows, in slices of at most this many rows and, unless they are single rows, bytes.
+pub fn pieces(rows: RecordBatch, most_rows: usize, most_bytes: usize) -> impl Iterator<Item = RecordBatch> + Send {
+    let (mut start, mut length) = (0, most_rows);
+    std::iter::from_fn(move || {
+        let left = rows.num_rows().checked_sub(start).filter(|&left| left > 0)?;
+        length = (2 * length).min(most_rows).min(left);
+        while length > 1 && weight(&rows.slice(start, length)) > most_bytes {
+            length = length.div_ceil(2);
+        }
+        start += length;
+        Some(rows.slice(start - length, length))
+    })
+}
+
+fn compact(rows: &RecordBatch) -> Result<RecordBatch> {
+    batch(&rows.schema(), rows.columns().iter().map(layout::compact).collect::<Result<_, _>>()?, rows.num_rows())
+}
+
+/// Batches in memory, and the reservation for them.
+pub struct Held {
+    pub batches: Vec<RecordBatch>,
+    pub memory: MemoryReservation,
+    footprint: Footprint,
+}
+
+impl Held {
+    pub fn new(consumer: MemoryConsumer, tasks: &TaskContext) -> Self {
+        Self { batches: Vec::new(), memory: consumer.register(tasks.memory_pool()), footprint: Footprint::default() }
+    }
+
+    /// Takes the rows in any case. True if they fit, with `extra` bytes for working on them, in the pool and in `most`.
+    pub fn push(&mut self, mut rows: RecordBatch, extra: usize, most: usize) -> Result<bool> {
+        let reserve = |more: &Footprint| {
+            self.memory.size() + more.bytes() + extra <= most && self.memory.try_grow(more.bytes() + extra).is_ok()
+        };
+        let mut addition = self.footprint.addition(rows.columns());
+        let mut fits = reserve(&addition);
+        // A few rows can keep many others in memory.
+        if !fits && addition.bytes() > 2 * weight(&rows) {
+            rows = compact(&take_record_batch(&rows, &UInt32Array::from_iter_values(0..rows.num_rows() as u32))?)?;
+            addition = self.footprint.addition(rows.columns());
+            fits = reserve(&addition);
+        }
+        self.footprint.add(addition);
+        self.batches.push(rows);
+        Ok(fits)
+    }
+
+    /// The batches, and a reservation that should last as long as they do.
+    pub fn take(&mut self) -> (Vec<RecordBatch>, MemoryReservation) {
+        self.footprint = Footprint::default();
+        (std::mem::take(&mut self.batches), self.memory.take())
+    }
+}
+
+/// A file that is being written.
+pub struct Spill {
+    file: Arc<dyn SpillFile>,
+    writer: StreamWriter<BufWriter<Box<dyn SpillWriter>>>,
+}
+
+impl Spill {
+    pub fn create(schema: &Schema, tasks: &TaskContext) -> Result<Self> {
+        let file = tasks.runtime_env().disk_manager.create_tmp_file("spilling")?;
+        Ok(Self { writer: StreamWriter::try_new_buffered(file.open_writer()?, schema).map_err(cannot_spill)?, file })
+    }
+
+    pub fn append(&mut self, rows: RecordBatch) -> Result<()> {
+        let count = rows.num_rows();
+        pieces(rows, count, PIECE_BYTES)
+            .try_for_each(|piece| self.writer.write(&compact(&piece)?).map_err(cannot_spill))
+    }
+
+    pub fn finish(self) -> Result<Spilled> {
+        let buffered = self.writer.into_inner().map_err(cannot_spill)?;
+        buffered.into_inner().map_err(cannot_spill)?.finish()?;
+        Ok(Spilled(self.file))
+    }
+}
+
+fn cannot_spill(cause: impl std::fmt::Display) -> Error {
+    Error::run_time(format!("cannot spill to disk: {cause}"))
+}
+
+#[derive(Clone)]
+pub struct Spilled(Arc<dyn SpillFile>);
+
+impl Spilled {
+    pub fn path(&self) -> Result<&Path> {
+        self.0.path().ok_or_else(|| Error::bug("a spilled file has no path"))
+    }
+
+    /// The file is opened when the first rows are asked for.
+    pub fn read(self) -> Batches {
+        let open = move |file: Self| match file.path().and_then(read) {
+            Ok(batches) => Box::new(batches.inspect(move |_| _ = &file)) as Batches,
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        };
+        Box::new(std::iter::once(self).flat_map(open))
+    }
+}
+
+pub fn read(path: &Path) -> Result<Batches> {
+    let name = path.display().to_string();
+    let failed = move |cause: arrow::error::ArrowError| Error::run_time(format!("cannot read back {name}: {cause}"));
+    let reader = File::open(path).map_err(Into::into).and_then(|file| StreamReader::try_new_buffered(file, None));
+    Ok(Box::new(reader.map_err(&failed)?.map(move |rows| rows.map_err(&failed))))
+}
