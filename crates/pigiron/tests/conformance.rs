@@ -1,4 +1,4 @@
-//! Every conformance case, under three settings that must not change an answer.
+//! Every conformance case, under four settings that must not change an answer.
 
 use pigiron_cases::{Runner, check_suite};
 
@@ -22,6 +22,11 @@ fn as_users_run_it() {
 #[test]
 fn without_rewrites() {
     check(&["-t", "All"]);
+}
+
+#[test]
+fn in_tiny_pieces_that_all_spill() {
+    check(&["-Dpigiron.threads=3", "-Dpigiron.batch.rows=2", "-Dpigiron.split.bytes=16", "-Dpigiron.spill.bytes=0"]);
 }
 
 #[test]

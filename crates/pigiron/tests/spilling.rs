@@ -7,7 +7,8 @@ const ALWAYS: &[&str] = &["-Dpigiron.spill.bytes=0", "-Dpigiron.batch.rows=16", 
 
 /// About 40 MB, with one key in all but every thousandth row.
 fn one_hot_key() -> Sandbox {
-    let rows = (0..40_000_u64).map(|n| format!("{}\t{}\t{n:0>1000}\n", u64::from(n % 1000 == 0) * n, n * 7919 % 40_000));
+    let rows =
+        (0..40_000_u64).map(|n| format!("{}\t{}\t{n:0>1000}\n", u64::from(n % 1000 == 0) * n, n * 7919 % 40_000));
     Sandbox::new().with("t.txt", &rows.collect::<String>())
 }
 const HOT: &str = "t = LOAD 't.txt' AS (k:int, v:int, text:chararray); g = GROUP t BY k;";
@@ -62,9 +63,14 @@ fn unnested_blocks_give_the_same_rows_in_the_same_order_within_a_group() {
         "(GROUP o BY k) { f = FILTER o BY w != 'w1'; GENERATE group, FLATTEN(f.v); }",
     ];
     for block in blocks {
-        let script = |command| format!("t = LOAD 't.txt' AS (k:int, v:int, w:chararray); o = ORDER t BY v; out = FOREACH {block}; {command} out;");
+        let script = |command| {
+            format!(
+                "t = LOAD 't.txt' AS (k:int, v:int, w:chararray); o = ORDER t BY v; out = FOREACH {block}; {command} out;"
+            )
+        };
         let by_group = |options: &[&str]| {
-            let mut lines: Vec<_> = sandbox.run_with(options, &script("DUMP")).succeeds().lines().map(str::to_owned).collect();
+            let mut lines: Vec<_> =
+                sandbox.run_with(options, &script("DUMP")).succeeds().lines().map(str::to_owned).collect();
             lines.sort_by_key(|line| line.split(',').next().map(str::to_owned));
             lines
         };
@@ -76,7 +82,11 @@ fn unnested_blocks_give_the_same_rows_in_the_same_order_within_a_group() {
 #[test]
 fn a_cross_runs_from_disk() {
     let rows: String = (1..=90).map(|n| format!("{n}\n")).collect();
-    let script = "a = LOAD 't.txt' AS (x:long); b = LOAD 't.txt' AS (y:long); p = FOREACH (CROSS a, b) GENERATE x * y AS z;
+    let script =
+        "a = LOAD 't.txt' AS (x:long); b = LOAD 't.txt' AS (y:long); p = FOREACH (CROSS a, b) GENERATE x * y AS z;
         out = FOREACH (GROUP p ALL) GENERATE COUNT(p), SUM(p.z); DUMP out;";
-    assert_eq!(Sandbox::new().with("t.txt", &rows).run_with(ALWAYS, script).succeeds(), format!("(8100,{})\n", 4095 * 4095));
+    assert_eq!(
+        Sandbox::new().with("t.txt", &rows).run_with(ALWAYS, script).succeeds(),
+        format!("(8100,{})\n", 4095 * 4095)
+    );
 }
