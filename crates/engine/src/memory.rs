@@ -34,8 +34,8 @@ pub(crate) struct Memory {
     limit: usize,
     /// What is left of the limit for operators.
     pub usable: usize,
-    /// The most that an operator that can spill may hold, however much is free.
-    spill_above: usize,
+    /// The most that one of our operators may hold, however much is free.
+    pub spill_above: usize,
     held: AtomicUsize,
     held_for_good: AtomicUsize,
 }
@@ -100,7 +100,7 @@ impl MemoryPool for Memory {
         let (own, spilling) = (reservation.size() + bytes, self.usable / 3 * 2);
         let fits = if reservation.consumer().can_spill() {
             let is_little = own <= ALWAYS_HELD_BYTES.max(spilling / 8 / self.threads);
-            own <= self.spill_above && (is_little || self.reserved() + bytes <= spilling)
+            is_little || self.reserved() + bytes <= spilling
         } else {
             self.held_for_good.load(Relaxed) + bytes <= self.usable
         };

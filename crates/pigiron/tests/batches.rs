@@ -149,8 +149,6 @@ fn a_store_after_a_dump_still_waits_for_its_turn() {
     assert_eq!(sandbox.run_on_rows("DUMP rows; STORE rows INTO 'out'; DESCRIBE nothing;").stdout, "(a,1)\n(b,2)\n");
     assert_eq!(sandbox.list(""), ["in.txt", "job.pig"]);
 
-    sandbox
-        .run_on_rows("DUMP rows; STORE rows INTO 'out'; SET pig.default.store.func 'JsonStorage';")
-        .succeeds();
+    sandbox.run_on_rows("DUMP rows; STORE rows INTO 'out'; SET pig.default.store.func 'JsonStorage';").succeeds();
     assert_eq!(sandbox.stored("out"), "{\"k\":\"a\",\"v\":1}\n{\"k\":\"b\",\"v\":2}\n");
 }

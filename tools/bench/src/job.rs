@@ -58,6 +58,8 @@ pub enum Engine {
     Naive,
     /// pigiron, with SQL through its `SQL` operator
     Sql,
+    /// pigiron, under a memory limit
+    Limited,
     Polars,
     DuckDb,
     DataFusion,
@@ -66,7 +68,7 @@ pub enum Engine {
 
 impl Engine {
     pub fn is_peer(self) -> bool {
-        !matches!(self, Self::Pigiron | Self::Naive | Self::Sql)
+        !matches!(self, Self::Pigiron | Self::Naive | Self::Sql | Self::Limited)
     }
 
     pub fn name(self) -> &'static str {
@@ -74,6 +76,7 @@ impl Engine {
             Self::Pigiron => "pigiron",
             Self::Naive => "Naive",
             Self::Sql => "SQL operator",
+            Self::Limited => "Limited",
             Self::Polars => "Polars",
             Self::DuckDb => "DuckDB",
             Self::DataFusion => "DataFusion",
@@ -150,12 +153,16 @@ impl Suite {
     /// Writes a script, after a LOAD of each table that it names, where it can be run again by hand.
     pub fn write_script(&self, name: &str, body: &str) -> Result<PathBuf> {
         let loads: String = self.tables.iter().filter(|table| table.is_named_in(body)).map(Table::load).collect();
-        let folder = workspace::generated().join("scripts");
-        let path = folder.join(format!("{name}.pig"));
-        fs::create_dir_all(folder)?;
-        fs::write(&path, loads + body)?;
-        Ok(path)
+        write_script(name, &(loads + body))
     }
+}
+
+pub fn write_script(name: &str, script: &str) -> Result<PathBuf> {
+    let folder = workspace::generated().join("scripts");
+    let path = folder.join(format!("{name}.pig"));
+    fs::create_dir_all(folder)?;
+    fs::write(&path, script)?;
+    Ok(path)
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod contest;
 mod formats;
 mod functions;
 mod job;
+mod memory;
 mod peers;
 mod planning;
 mod process;
@@ -71,6 +72,13 @@ enum Benchmark {
         #[command(flatten)]
         contest: contest::Options,
     },
+    /// Time large jobs under a memory limit, and measure the memory that they take
+    Memory {
+        #[command(flatten)]
+        suite: memory::Options,
+        #[command(flatten)]
+        contest: contest::Options,
+    },
     /// Only generate the TPC-H files, and print the folder that holds them
     TpchData {
         /// The TPC-H scale factor
@@ -97,6 +105,7 @@ fn main() -> Result<ExitCode> {
         Benchmark::Naive { suite, contest } => compete(&tpch::naive_suite(&suite)?, &contest)?,
         Benchmark::Rules { suite, contest } => compete(&rules::suite(&suite)?, &contest)?,
         Benchmark::Tuning { scale, contest } => compete(&rules::with_naive_tpch(scale)?, &contest)?,
+        Benchmark::Memory { suite, contest } => memory::run(&suite, &contest)?,
         Benchmark::Functions(options) => functions::run(&options)?,
         Benchmark::Planning(options) => planning::run(&options)?,
         Benchmark::TpchData { scale } => {

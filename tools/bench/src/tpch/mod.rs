@@ -82,6 +82,11 @@ pub fn parquet_suite(options: &Options) -> Result<Suite> {
     Ok(Suite { tables, ..suite })
 }
 
+pub fn expert_suite(options: &Options) -> Result<Suite> {
+    let suite = tables_at("TPC-H", options.scale)?;
+    Ok(Suite { jobs: jobs(&suite, options)?.into_iter().map(|(_, job)| job).collect(), ..suite })
+}
+
 /// The expert scripts, beside the naive ones.
 pub fn naive_suite(options: &Options) -> Result<Suite> {
     let mut suite = tables_at("Naive TPC-H", options.scale)?;

@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 use self::keys::Keys;
 pub use self::merge::Merge;
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::physical::aggregate::AggregateSpec;
 use crate::physical::{BATCH_BYTES, batch, schema_of};
 use crate::spill::pieces;
@@ -67,6 +68,7 @@ struct Table {
     keys: Keys,
     accumulators: Vec<Box<dyn Accumulator>>,
     memory: MemoryReservation,
+    most_bytes: usize,
     groups_of_rows: Vec<usize>,
     /// Since the table was last emptied.
     rows: usize,
@@ -100,6 +102,7 @@ impl Table {
             keys: Keys::new(&spec.columns[..spec.keys.len()])?,
             accumulators: spec.aggregates.iter().map(|aggregate| aggregate.function.accumulator()).collect(),
             memory: MemoryConsumer::new("aggregation").with_can_spill(true).register(tasks.memory_pool()),
+            most_bytes: Memory::of(tasks)?.spill_above,
             groups_of_rows: Vec::new(),
             rows: 0,
             batches_unhashed: 0,
@@ -118,7 +121,8 @@ impl Table {
     /// Reserves the memory that the table has come to hold, and that for a copy as it grows or is emptied, if the pool
     /// allows.
     fn fits(&mut self) -> bool {
-        self.keys.len() < MOST_GROUPS && self.memory.try_resize(2 * self.size()).is_ok()
+        let bytes = 2 * self.size();
+        self.keys.len() < MOST_GROUPS && bytes <= self.most_bytes && self.memory.try_resize(bytes).is_ok()
     }
 
     fn update(&mut self, rows: &RecordBatch) -> Result<()> {

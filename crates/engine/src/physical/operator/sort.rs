@@ -18,7 +18,7 @@ use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
 use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use futures::future::try_join_all;
 use futures::{TryStreamExt, stream};
-use pigiron_data::Type;
+use pigiron_data::{Type, footprint};
 use pigiron_eval::sorted_order;
 use pigiron_plan::Column;
 pub use range::SortRange;
@@ -90,14 +90,15 @@ impl Sort {
     async fn runs(self, mut input: SendableRecordBatchStream, tasks: Arc<TaskContext>) -> Result<Vec<Run>> {
         let (schema, mut runs, mut count) = (input.schema(), Vec::new(), 0);
         let mut held = Held::new(MemoryConsumer::new("sort").with_can_spill(true), &tasks);
+        let most = Memory::of(&tasks)?.spill_above;
         while let Some(rows) = input.try_next().await? {
             count += rows.num_rows();
-            let mut fits = hold(&mut held, rows)?;
+            let mut fits = hold(&mut held, rows, most)?;
             if let Some(first) = self.first.filter(|&first| count / if fits { ROWS_PER_NEEDED_ROW } else { 2 } > first)
             {
                 (count, fits) = (first, true);
                 for rows in self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Vec<_>>() {
-                    fits &= hold(&mut held, rows?)?;
+                    fits &= hold(&mut held, rows?, most)?;
                 }
             }
             if !fits || count > MOST_ROWS_IN_A_RUN {
@@ -166,11 +167,11 @@ impl Sort {
     }
 }
 
-fn hold(held: &mut Held, rows: RecordBatch) -> Result<bool> {
+fn hold(held: &mut Held, rows: RecordBatch, most: usize) -> Result<bool> {
     let nested = rows.columns().iter().filter(|column| column.data_type().is_nested());
-    let copied = nested.map(pigiron_data::footprint::weight).sum::<usize>();
+    let copied = nested.map(footprint::weight).sum::<usize>();
     let extra = copied + rows.num_rows() * (BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * rows.num_columns());
-    held.push(rows, extra, usize::MAX)
+    held.push(rows, extra, most)
 }
 
 fn batch_rows(bytes_per_row: usize, tasks: &TaskContext) -> usize {
