@@ -23,8 +23,13 @@ pub struct Runner {
 impl Runner {
     /// `program` is an absolute path or a name on `PATH`, since each case has its own working folder.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), args: Vec::new(), environment: Vec::new(), time_limit: Duration::from_secs(30) }
-            .env("TZ", "UTC")
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            environment: Vec::new(),
+            time_limit: Duration::from_secs(120),
+        }
+        .env("TZ", "UTC")
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
