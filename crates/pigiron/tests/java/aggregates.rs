@@ -39,7 +39,7 @@ fn pigs_switches_turn_the_steps_off() {
 /// Two large groups and many small ones, on several threads.
 #[test]
 fn large_groups_agree_with_sum_and_are_never_built() {
-    let key = |n: u32| if n % 4 == 0 { n % 4000 } else { n % 2 + 1 };
+    let key = |n: u32| if n.is_multiple_of(4) { n % 4000 } else { n % 2 + 1 };
     let rows: String = (0..120_000).map(|n| format!("{}\t{n}\n", key(n))).collect();
     let sandbox = sandbox().with("in.txt", &rows);
     for (function, word, plan) in [("Combined", "combined", "combined by"), ("Streamed", "streamed", "streamed to")] {
