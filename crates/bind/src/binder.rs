@@ -76,6 +76,9 @@ pub struct StorageSettings {
     pub drops_prefixes: bool,
 }
 
+/// The longest chain of operators. Plans are walked by recursion, and rewritten in time that grows with its square.
+const CHAIN: usize = 5_000;
+
 /// The aliases, definitions and relations of a session.
 #[derive(Clone, Debug, Default)]
 pub struct Binder {
@@ -98,6 +101,8 @@ struct Names {
     alias: Arc<str>,
     keys: Vec<Option<String>>,
     nested: NestedSchemas,
+    /// The number of operators in the longest chain that makes it.
+    chain: usize,
 }
 
 /// The schema of each bag that the block of a FOREACH defines.
@@ -177,7 +182,12 @@ impl Binder {
 
     /// An operator's input. One in parentheses becomes a relation of its own.
     pub(crate) fn input(&mut self, relation: &ast::Relation, catalog: &mut dyn Catalog) -> Result<RelationId> {
-        let ast::Relation::Inline(operator) = relation else { return self.relation(relation) };
+        let ast::Relation::Inline(operator) = relation else {
+            let id = self.relation(relation)?;
+            let too_long =
+                || Diagnostic::unsupported(relation.span(), format!("a chain of more than {CHAIN} operators"));
+            return if self.names[id.0].chain > CHAIN { Err(too_long()) } else { Ok(id) };
+        };
         let (rows, nested) = self.operator(operator, &Origin { alias: None, span: operator.span }, catalog)?;
         // Like Pig's, the name is unique and no script can spell it.
         Ok(self.add(&format!("1-{}", self.names.len()), rows, nested))
@@ -207,7 +217,8 @@ impl Binder {
     }
 
     fn add(&mut self, alias: &str, Rows { plan, row, part_files }: Rows, nested: NestedSchemas) -> RelationId {
-        self.names.push(Names { alias: alias.into(), keys: row.keys, nested });
+        let chain = 1 + plan.relations().into_iter().map(|input| self.names[input.0].chain).max().unwrap_or(0);
+        self.names.push(Names { alias: alias.into(), keys: row.keys, nested, chain });
         self.dataflow.add(Relation { plan, schema: row.schema, part_files })
     }
 

@@ -7,6 +7,9 @@ use bigdecimal::{Signed, ToPrimitive};
 /// The largest exponent that text may give a decimal. Adding 1 to `1e999999999` would take a gigabyte.
 pub const MAX_SCALE: i64 = 100_000;
 
+/// The most digits that text may give a number. Reading them takes time that grows with their square.
+pub const MAX_DIGITS: usize = 1_000_000;
+
 pub fn encode_integer(value: &BigInt) -> Vec<u8> {
     value.to_signed_bytes_le()
 }

@@ -14,6 +14,7 @@ mod physical;
 mod reports;
 mod side_files;
 mod spill;
+mod spill_folder;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -107,7 +108,8 @@ impl Engine {
         let session = session.with_sort_spill_reservation_bytes((memory_limit / 32 / threads).min(10 << 20));
         // Unchecked, one sort's merge takes the whole pool, and leaves nothing for the other side of a join.
         let fan_in = (memory_limit / threads / BYTES_FOR_A_MERGED_FILE).max(2);
-        let environment = RuntimeEnvBuilder::new().with_memory_pool(pool).with_max_spill_merge_fan_in(fan_in);
+        let environment = RuntimeEnvBuilder::new().with_disk_manager_builder(spill_folder::disk_manager());
+        let environment = environment.with_memory_pool(pool).with_max_spill_merge_fan_in(fan_in);
         let forks = Arc::new(Forks::default());
         let tasks = TaskContext::default()
             .with_session_config(session.with_extension(Arc::clone(&forks)).with_extension(Arc::clone(&memory)))

@@ -6,12 +6,12 @@ use std::{fs, io};
 
 use parking_lot::Mutex;
 use pigiron_plan::Command;
-use tempfile::TempDir;
+use pigiron_storage::Scratch;
 
 use crate::error::{Error, Result};
 
 #[derive(Debug, Default)]
-pub(crate) struct SideFiles(Mutex<Vec<(Arc<Command>, TempDir)>>);
+pub(crate) struct SideFiles(Mutex<Vec<(Arc<Command>, Scratch)>>);
 
 impl SideFiles {
     /// Where the command's processes leave their files, if they have any.
@@ -19,7 +19,7 @@ impl SideFiles {
         if command.side_outputs.is_empty() && command.logs.is_none() {
             return Ok(None);
         }
-        let folder = TempDir::with_prefix("pigiron-side-").map_err(failed)?;
+        let folder = Scratch::new().map_err(failed)?;
         let path = folder.path().to_owned();
         self.0.lock().push((Arc::clone(command), folder));
         Ok(Some(path))

@@ -7,10 +7,9 @@ mod listing;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use pigiron_storage::{self as storage, Access, Remote, Status};
+use pigiron_storage::{self as storage, Access, Remote, Scratch, Status};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -59,6 +58,17 @@ fn append(access: &Access, source: &Path, to: &mut dyn Write) -> Result<()> {
 
 fn make_parents(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), |parent| fs::create_dir_all(parent).map_err(cannot("create", parent)))
+}
+
+/// The folder is first moved aside, so that a kill does not leave a part of it under its name.
+fn remove_folder(path: &Path) -> io::Result<()> {
+    let scratch = Scratch::new_in(path.parent().unwrap_or(path));
+    let aside = scratch.as_ref().map(|scratch| scratch.path().join("removed"));
+    match aside.ok().filter(|aside| fs::rename(path, aside).is_ok()) {
+        Some(aside) => fs::remove_dir_all(&aside).inspect_err(|_| _ = fs::rename(&aside, path)),
+        // Such as on a full disk, which is when removal is most wanted.
+        None => fs::remove_dir_all(path),
+    }
 }
 
 /// The path with the links in its folders followed, as far as they exist. Its last name stays as it is.
@@ -175,7 +185,7 @@ impl Files<'_> {
             return Ok(remote.remove()?);
         }
         let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) }.map_err(cannot("remove", path))
+        if is_folder { remove_folder(path) } else { fs::remove_file(path) }.map_err(cannot("remove", path))
     }
 
     fn copy(&self, source: &Path, target: &Path) -> Result<()> {
@@ -205,18 +215,19 @@ impl Files<'_> {
             self.check_may_destroy(target)?;
         }
         let failed = cannot("write", target);
-        if let Some(remote) = self.access.remote(target)? {
-            let mut file = tempfile::NamedTempFile::new().map_err(failed)?;
-            fill(file.as_file_mut())?;
-            return Ok(remote.upload(file.path())?);
+        let remote = self.access.remote(target)?;
+        let scratch = match remote {
+            Some(_) => Scratch::new(),
+            None => make_parents(target).map(|()| Scratch::new_in(target.parent().unwrap_or(target)))?,
+        };
+        let scratch = scratch.map_err(failed)?;
+        let draft = scratch.path().join("draft");
+        let mut file = File::create(&draft).map_err(failed)?;
+        fill(&mut file)?;
+        match remote {
+            Some(remote) => Ok(remote.upload(&draft)?),
+            None => file.sync_data().and_then(|()| fs::rename(&draft, target)).map_err(failed),
         }
-        make_parents(target)?;
-        let mut builder = tempfile::Builder::new();
-        let file =
-            builder.permissions(fs::Permissions::from_mode(0o666)).tempfile_in(target.parent().unwrap_or(target));
-        let mut file = file.map_err(failed)?;
-        fill(file.as_file_mut())?;
-        file.persist(target).map(drop).map_err(|error| failed(error.error))
     }
 
     fn rename(&self, source: &Path, target: &Path) -> Result<()> {

@@ -38,6 +38,7 @@ mod settings;
 mod status;
 
 pub use console::Console;
+pub use host::read_script;
 pub use session::{Session, Stored, Substituted, Table, Written};
 pub use settings::Settings;
 pub use status::{Error, Status};

@@ -88,7 +88,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(BINARY);
+        self.program(BINARY, arguments)
+    }
+
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.path("")).stdin(Stdio::null());
         command.env("HOME", self.0.path()).env("PIG_CONF_DIR", self.path("conf")).env("TZ", "UTC");
         command.env_remove("PIG_HOME").env_remove("XDG_CACHE_HOME").envs(self.1.iter().cloned());

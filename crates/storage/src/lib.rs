@@ -7,6 +7,7 @@ mod compression;
 mod encode;
 mod error;
 mod format;
+mod limits;
 mod loader;
 mod location;
 mod output;
@@ -14,6 +15,7 @@ mod reader;
 mod remote;
 mod scan;
 mod schema_file;
+mod scratch;
 mod secrets;
 mod storer;
 mod streaming;
@@ -32,6 +34,7 @@ pub use scan::{
     Batch, Batches, Comparison, LazyValues, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport, Spot,
     Spots, Task, TextLines, TypedRows, TypedValues,
 };
+pub use scratch::Scratch;
 pub use secrets::redacted;
 pub use storer::{Chunk, Container, ContainerWriter, Delegated, Encoding, Keyed, Lines, Rows, Shape, Store, Storer};
 pub use streaming::{PigStreaming, Wanted};

@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 
 use pigiron_data::Field;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
-use tempfile::TempDir;
 
 use self::arrange::Layout;
 pub use self::container::Spool;
@@ -21,10 +20,7 @@ pub use self::part::{PartSpec, PartWriter, WrittenPart};
 use crate::error::IoContext;
 use crate::location::into_text;
 use crate::storer::Encoding;
-use crate::{Error, Place, Remote, Result, Shape, Storer, resolve};
-
-/// Starts with a dot, so that no LOAD of the folder around it sees unfinished data.
-pub(crate) const STAGING_PREFIX: &str = ".pigiron-staging-";
+use crate::{Error, Place, Remote, Result, Scratch, Shape, Storer, resolve};
 
 /// An output under way. Dropping it removes all that was written.
 pub struct Output {
@@ -32,8 +28,8 @@ pub struct Output {
     place: Place,
     remote: Option<Remote>,
     storer: Storer,
-    /// Holds the staging folder and, once that has replaced it, the old output.
-    holder: TempDir,
+    /// The staging folder and, once that has replaced it, the old output.
+    scratch: Scratch,
     staging: String,
 }
 
@@ -68,12 +64,10 @@ impl Output {
             let near = if remote.is_some() { std::env::temp_dir() } else { existing_ancestor(&target).to_owned() };
             (remote, near)
         };
-        let holder = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(near);
-        let holder = holder.cannot("create", &target)?;
-        let staging = into_text(holder.path().join("new"))?;
-        fs::create_dir(&staging).cannot("create", &target)?;
+        let scratch = Scratch::new_in(&near).cannot("create", &target)?;
+        let staging = into_text(scratch.path().to_owned())?;
         let storer = storer.clone().for_location(&place.location);
-        Ok(Self { target, place: place.clone(), remote, storer, holder, staging })
+        Ok(Self { target, place: place.clone(), remote, storer, scratch, staging })
     }
 
     /// The folder that parts are written in.
@@ -154,19 +148,20 @@ impl Output {
 
     fn replace(&self) -> io::Result<()> {
         self.rename(RenameFlags::EXCHANGE, || {
-            let old = self.holder.path().join("old");
+            let old = self.scratch.spared();
             fs::rename(&self.target, &old)?;
-            fs::rename(&self.staging, &self.target).inspect_err(|_| _ = fs::rename(&old, &self.target))
+            fs::rename(&self.staging, &self.target).inspect_err(|_| _ = fs::rename(&old, &self.target))?;
+            fs::rename(&old, &self.staging)
         })?;
         // The old data goes only once a crash cannot bring back its name.
         File::open(existing_ancestor(&self.target))?.sync_all()
     }
 
     fn rename(&self, flags: RenameFlags, without_flags: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-        match renameat_with(CWD, self.staging.as_str(), CWD, &self.target, flags) {
+        Scratch::undisturbed(|| match renameat_with(CWD, self.staging.as_str(), CWD, &self.target, flags) {
             Err(rustix::io::Errno::INVAL) => without_flags(),
             renamed => Ok(renamed?),
-        }
+        })
     }
 }
 
@@ -182,7 +177,9 @@ fn list_files(folder: &Path, prefix: &str, files: &mut Vec<String>) -> io::Resul
 
 fn remove_attempts(staging: &Path) -> io::Result<()> {
     let entries = fs::read_dir(staging)?.collect::<io::Result<Vec<_>>>()?;
-    entries.iter().filter(|entry| part::is_attempt(&entry.file_name())).try_for_each(|it| fs::remove_file(it.path()))
+    // A folder is named by a key, which can be anything.
+    let is_attempt = |entry: &&fs::DirEntry| part::is_attempt(&entry.file_name()) && entry.path().is_file();
+    entries.iter().filter(is_attempt).try_for_each(|entry| fs::remove_file(entry.path()))
 }
 
 /// With every name in place first, a journal commits once and the later syncs have nothing to do.

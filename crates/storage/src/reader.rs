@@ -76,7 +76,8 @@ impl Reader {
             Source::Local(local) => {
                 let read = |range: &Range<u64>| {
                     let mut bytes = vec![0; (range.end - range.start) as usize];
-                    local.read_exact_at(&mut bytes, range.start).map(|()| bytes.into())
+                    let read = local.read_exact_at(&mut bytes, range.start);
+                    read.or_else(|cause| check_size(local, file).and(Err(cause))).map(|()| bytes.into())
                 };
                 ranges.iter().map(read).collect()
             }
@@ -98,6 +99,14 @@ impl Reader {
     pub fn stream(&self, expected: Range<u64>) -> Stream {
         let (offset, expected_end) = (expected.start, expected.end.max(expected.start));
         Stream { reader: self.clone(), offset, expected_end, ahead: VecDeque::new(), in_hand: Bytes::new() }
+    }
+}
+
+/// Fails if the file has become shorter since it was listed: its rows would otherwise just stop.
+fn check_size(local: &File, file: &InputFile) -> io::Result<()> {
+    match local.metadata()?.len() {
+        size if size < file.size => Err(io::Error::other(format!("it shrank from {} bytes to {size}", file.size))),
+        _ => Ok(()),
     }
 }
 
@@ -125,6 +134,9 @@ impl Read for Stream {
                 // A pipe has no size and no positions.
                 let length =
                     if file.size == 0 { (&*local).read(buffer)? } else { local.read_at(buffer, self.offset)? };
+                if length == 0 && self.offset < file.size {
+                    check_size(local, file)?;
+                }
                 self.offset += length as u64;
                 report.count_bytes(length);
                 return Ok(length);

@@ -13,5 +13,8 @@ pub const CALL_DEPTH: usize = 100;
 /// How much text the macro calls of one script can expand to, in all.
 pub const MACRO_BYTES: usize = 8 << 20;
 
-/// How long a text can be, before or after its parameters are substituted.
+/// How long a text can be, and how much the parameters of one script can expand to, in all.
 pub const TEXT_BYTES: usize = 64 << 20;
+
+/// How many words, numbers, strings and symbols a text can have. Each takes some hundred bytes from here on.
+pub const TOKENS: usize = 2_000_000;

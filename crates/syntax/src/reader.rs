@@ -77,6 +77,7 @@ impl Reader {
     /// [`Reader::next_statement`] after the statements before it: a `DUMP` ahead of a mistake prints its rows.
     pub fn open(&mut self, name: &str, text: &str, host: &mut dyn Host) -> Result<Script> {
         self.return_to(1, 0);
+        self.parameters.expanded_bytes = 0;
         self.start(name, text, host)
     }
 

@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use pigiron_data::{Failure, Result};
-use pigiron_storage::{Access, BoxedError, resolve};
-use tempfile::TempDir;
+use pigiron_storage::{Access, BoxedError, Scratch, resolve};
 
 const EXECUTABLE: u32 = 0o111;
 
@@ -29,7 +28,7 @@ pub(crate) struct Files<'a> {
 
 pub(crate) enum Folder {
     Shared(PathBuf),
-    Private(TempDir),
+    Private(Scratch),
 }
 
 /// A file that the command expects in its folder.
@@ -48,7 +47,7 @@ impl Folder {
         Ok(if files.own.is_empty() && brought.iter().all(is_there) {
             Self::Shared(own)
         } else {
-            let private = TempDir::with_prefix("pigiron-task-").map_err(failed)?;
+            let private = Scratch::new().map_err(failed)?;
             for file in brought {
                 file.bring(private.path(), files.access).map_err(|cause| {
                     Failure::new(format!("cannot bring {} to the working folder: {cause}", file.from.display()))

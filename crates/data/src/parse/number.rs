@@ -1,6 +1,6 @@
 //! Numbers from text: Java's syntax, with the leniency that Pig adds.
 
-use crate::big::{BigDecimal, BigInt, MAX_SCALE};
+use crate::big::{BigDecimal, BigInt, MAX_DIGITS, MAX_SCALE};
 
 /// Java's `String.trim`, which also removes control characters.
 pub fn trim(text: &[u8]) -> &[u8] {
@@ -95,9 +95,8 @@ fn hexadecimal(text: &[u8]) -> Option<f64> {
 }
 
 pub fn big_integer(text: &[u8]) -> Option<BigInt> {
-    whole(text)
-        .map(BigInt::from)
-        .or_else(|| split_sign(text).1.iter().all(u8::is_ascii_digit).then(|| BigInt::parse_bytes(text, 10)).flatten())
+    let is_number = |digits: &[u8]| digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit);
+    whole(text).map(BigInt::from).or_else(|| is_number(split_sign(text).1).then(|| BigInt::parse_bytes(text, 10))?)
 }
 
 pub fn big_decimal(text: &[u8]) -> Option<BigDecimal> {

@@ -4,6 +4,7 @@ mod class;
 mod matcher;
 mod replacement;
 mod translate;
+mod watch;
 
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ pub use self::class::LINE_ENDS;
 pub use self::matcher::Matcher;
 pub use self::replacement::Replacement;
 use self::translate::{Options, Translation, translate};
+use self::watch::{TooSlow, Watched};
 use crate::support::{Reject, Row};
 
 /// How many times one search may backtrack before the job stops.
@@ -81,8 +83,8 @@ impl Pattern {
     }
 
     #[cold]
-    fn gave_up(&self) -> Reject {
-        Reject::Fail(format!("the regular expression `{}` backtracks too much on this value", self.source))
+    fn gave_up(&self, _: TooSlow) -> Reject {
+        Reject::Fail(format!("the regular expression `{}` takes too long on this value", self.source))
     }
 
     /// Whether a search can stop the job.
@@ -99,7 +101,7 @@ impl Pattern {
 
     #[inline]
     pub fn matches<'a>(&'a self, text: &'a str) -> Matches<'a> {
-        Matches { pattern: self, engine: self.engine(text), text, from: 0 }
+        Matches { pattern: self, engine: self.engine(text), text: Watched::new(text), from: 0 }
     }
 
     /// Calls `piece` as Java's `String.split` divides the text, except that it keeps empty pieces at the end.
@@ -174,7 +176,7 @@ fn byte_set(hir: &Hir) -> Option<Box<[bool; 256]>> {
 pub struct Matches<'a> {
     pattern: &'a Pattern,
     engine: &'a Engine,
-    text: &'a str,
+    text: Watched<'a>,
     from: usize,
 }
 
@@ -205,7 +207,7 @@ impl Groups {
 impl Matches<'_> {
     #[inline]
     pub fn next_match(&mut self) -> Row<Option<Range<usize>>> {
-        let (text, from) = (self.text, self.from);
+        let (text, from, gave_up) = (self.text.text, self.from, |slow| self.pattern.gave_up(slow));
         let Some(rest) = text.as_bytes().get(from..) else { return Ok(None) };
         let found = match self.engine {
             Engine::Byte(byte) => memchr::memchr(*byte, rest).map(|at| from + at..from + at + 1),
@@ -214,10 +216,11 @@ impl Matches<'_> {
                 let goes_on = |&&byte: &&u8| if *is_run { members[usize::from(byte)] } else { byte & 0xC0 == 0x80 };
                 from + at..from + at + 1 + rest[at + 1..].iter().take_while(goes_on).count()
             }),
-            Engine::Linear(regex) => regex.find_at(text, from).map(|found| found.range()),
-            Engine::Backtracking(regex) => {
-                regex.find_from_pos(text, from).map_err(|_| self.pattern.gave_up())?.map(|found| found.range())
+            Engine::Linear(regex) => {
+                self.text.step().map_err(gave_up)?;
+                regex.find_at(text, from).map(|found| found.range())
             }
+            Engine::Backtracking(regex) => self.text.search(|text| regex.find_from_pos(text, from)).map_err(gave_up)?,
         };
         Ok(self.step_past(found))
     }
@@ -226,11 +229,15 @@ impl Matches<'_> {
     pub fn next_groups(&mut self, groups: &mut Groups) -> Row<Option<Range<usize>>> {
         groups.spans.clear();
         match self.engine {
-            _ if self.from > self.text.len() => {}
-            Engine::Linear(regex) => groups.capture(regex, self.text, self.from),
+            _ if self.from > self.text.text.len() => {}
+            Engine::Linear(regex) => {
+                self.text.step().map_err(|slow| self.pattern.gave_up(slow))?;
+                groups.capture(regex, self.text.text, self.from);
+            }
             Engine::Backtracking(regex) => {
-                let found = regex.captures_from_pos(self.text, self.from).map_err(|_| self.pattern.gave_up())?;
-                groups.spans.extend(found.iter().flat_map(|found| found.iter()).map(|group| Some(group?.range())));
+                let found = self.text.search(|text| regex.captures_from_pos(text, self.from));
+                let found = found.map_err(|slow| self.pattern.gave_up(slow))?;
+                groups.spans.extend(found.iter().flat_map(|found| found.iter()));
             }
             _ => groups.spans.push(self.next_match()?),
         }
@@ -241,7 +248,7 @@ impl Matches<'_> {
     fn step_past(&mut self, found: Option<Range<usize>>) -> Option<Range<usize>> {
         self.from = match &found {
             Some(found) if found.is_empty() => {
-                found.end + self.text[found.end..].chars().next().map_or(1, char::len_utf8)
+                found.end + self.text.text[found.end..].chars().next().map_or(1, char::len_utf8)
             }
             Some(found) => found.end,
             None => usize::MAX,

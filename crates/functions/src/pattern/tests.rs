@@ -57,6 +57,19 @@ fn endless_backtracking_is_an_error() {
 }
 
 #[test]
+fn steps_that_each_read_all_the_text_run_out_of_time() {
+    let text = "a".repeat(1 << 20);
+    for source in ["a*b|a", "(?=a*b)a", "a++b"] {
+        let pattern = Pattern::new(source, Scope::Anywhere).unwrap();
+        let mut matches = pattern.matches(&text);
+        // As if all its time and nearly all the steps before a look at the clock were used.
+        (0..509).for_each(|_| assert!(matches.text.step().is_ok()));
+        matches.text.seconds = 0;
+        assert!(matches!((0..5).find_map(|_| matches.next_match().err()), Some(Reject::Fail(_))), "{source}");
+    }
+}
+
+#[test]
 fn a_simple_constant_lets_dot_take_line_ends() {
     let matches = |pattern, is_constant, text| Matcher::new(pattern, is_constant).unwrap().is_match(text).unwrap();
     assert!(matches(".*b", true, "a\nb") && !matches(".*b", false, "a\nb") && !matches("^.*b", true, "a\nb"));

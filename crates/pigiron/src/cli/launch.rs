@@ -1,7 +1,7 @@
 //! Does what the options ask: finds the script, sets up a session, and runs, checks or substitutes.
 
 use std::ffi::OsStr;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -136,9 +136,9 @@ fn dry_run(session: &mut Session, bootup: Option<&Text>, script: &Text) -> Resul
     Ok(Status::Success)
 }
 
-fn read(name: String, bytes: io::Result<Vec<u8>>) -> Result<Text, Refusal> {
-    match bytes {
-        Ok(bytes) => Ok(Text { name, text: String::from_utf8_lossy(&bytes).into_owned() }),
+fn read(name: String, text: io::Result<String>) -> Result<Text, Refusal> {
+    match text {
+        Ok(text) => Ok(Text { name, text }),
         Err(cause) => Err(Refusal::new(Status::IoError, format!("cannot read the script `{name}`: {cause}"))),
     }
 }
@@ -146,15 +146,12 @@ fn read(name: String, bytes: io::Result<Vec<u8>>) -> Result<Text, Refusal> {
 fn read_script(script: &Script, settings: &Settings) -> Result<Text, Refusal> {
     match script {
         Script::Text(text) => Ok(Text { name: "-e".into(), text: text.clone() }),
-        Script::File(path) => {
-            read(path.clone(), settings.read_text(path).map(String::into_bytes).map_err(io::Error::other))
-        }
+        Script::File(path) => read(path.clone(), settings.read_text(path).map_err(io::Error::other)),
         Script::StandardInput => {
             if io::stdin().is_terminal() {
                 say("Type a script and end it with Ctrl-D. `pigiron -help` shows the other ways to run one.");
             }
-            let mut bytes = Vec::new();
-            read("stdin".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+            read("stdin".into(), pigiron::read_script(io::stdin()))
         }
     }
 }
@@ -162,5 +159,5 @@ fn read_script(script: &Script, settings: &Settings) -> Result<Text, Refusal> {
 fn read_bootup(settings: &Settings) -> Result<Option<Text>, Refusal> {
     let path = settings.get("pig.load.default.statements").map(PathBuf::from);
     let path = path.or_else(|| Some(env::home_dir()?.join(".pigbootup"))).filter(|path| path.is_file());
-    path.map(|path| read(path.display().to_string(), fs::read(&path))).transpose()
+    path.map(|path| read(path.display().to_string(), fs::File::open(&path).and_then(pigiron::read_script))).transpose()
 }

@@ -5,6 +5,7 @@ mod launch;
 mod log_file;
 mod options;
 mod properties;
+mod signals;
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -40,7 +41,8 @@ fn main() {
 }
 
 fn work() {
-    let launched = options::parse(env::args_os().skip(1)).and_then(launch::launch);
+    let watched = signals::watch().map_err(|cause| Refusal::new(Status::Other, format!("cannot start: {cause}")));
+    let launched = watched.and_then(|()| options::parse(env::args_os().skip(1))).and_then(launch::launch);
     exit(launched.unwrap_or_else(|Refusal(status, diagnostic)| {
         report(&diagnostic);
         status
@@ -48,6 +50,7 @@ fn work() {
 }
 
 fn exit(status: Status) -> ! {
+    signals::wait_if_stopping();
     process::exit(if HAS_PANICKED.load(Ordering::Relaxed) { Status::Other } else { status }.code().into())
 }
 

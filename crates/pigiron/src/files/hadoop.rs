@@ -223,6 +223,10 @@ impl Files<'_> {
     fn delete(&mut self, arguments: &Arguments, takes_folders: bool) -> Result<()> {
         let mut doomed = Vec::new();
         for written in arguments.words {
+            // What `$dir/*` becomes with an empty parameter. In the root, no match of it would be refused.
+            if self.path(written)? == Path::new("/*") {
+                self.check_may_destroy(Path::new("/"))?;
+            }
             let paths = if arguments.has("f") {
                 self.access.place(self.folder, written).expand()?
             } else {

@@ -54,7 +54,8 @@ impl Session<'_> {
         let unread = |cause: &dyn std::fmt::Display| failure(format!("cannot read the script `{path}`: {cause}"));
         let file = resolve(".", path).and_then(|path| environment.access.read(&path, None));
         file.map_err(|cause| unread(&cause))?.read_to_end(&mut source).map_err(|cause| unread(&cause))?;
-        let scratch = tempfile::tempdir().map_err(|cause| failure(format!("cannot make a folder: {cause}")))?;
+        let scratch =
+            pigiron_storage::Scratch::new().map_err(|cause| failure(format!("cannot make a folder: {cause}")))?;
         let (argv, mut requests) = ([&[path.to_owned()], arguments].concat(), 0);
         let answer = |request: &str| {
             requests += 1;

@@ -62,7 +62,7 @@ impl Load for RegexLoader {
             let text = String::from_utf8_lossy(line);
             let gave_up = |_| {
                 Error::Invalid(format!(
-                    "the pattern backtracks too much on the line at byte {offset} of {}",
+                    "the pattern takes too long on the line at byte {offset} of {}",
                     reporter.file.path
                 ))
             };

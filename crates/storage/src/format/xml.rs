@@ -10,8 +10,9 @@ use memchr::memchr_iter;
 
 use super::Format;
 use super::per_file::PerFile;
+use crate::limits::{RECORD_BYTES, too_long};
 use crate::loader::Load;
-use crate::{Batches, Error, Result, Spot, Task};
+use crate::{Batches, Error, InputFile, Result, Spot, Task};
 
 pub(super) const FORMAT: Format = Format {
     classes: &["org.apache.pig.piggybank.storage.XMLLoader"],
@@ -44,6 +45,7 @@ impl XmlLoader {
                 starts.extend((is_due && elements.text.is_empty()).then_some(offset));
                 elements.read(line, offset, &mut |_, _| {});
             }
+            elements.check_length(&task.file)?;
         }
         Ok(starts)
     }
@@ -65,7 +67,7 @@ impl Load for XmlLoader {
                     cut.push(Some(text));
                 };
                 block.lines().for_each(|(offset, line)| elements.read(line, offset, &mut add_row));
-                Ok(true)
+                elements.check_length(&reporter.file).map(|()| true)
             }
             None if elements.text.is_empty() => Ok(false),
             None => {
@@ -98,6 +100,11 @@ struct Elements {
 impl Elements {
     fn new(name: &str) -> Self {
         Self { name: name.to_owned(), text: Vec::new(), offset: 0, depth: 0, tag: None, quote: None }
+    }
+
+    fn check_length(&self, file: &InputFile) -> Result<()> {
+        let refusal = || Error::corrupt(file, too_long(format!("the element at byte {}", self.offset)));
+        if self.text.len() > RECORD_BYTES { Err(refusal()) } else { Ok(()) }
     }
 
     /// Gives `found` each element that ends in the line, after the offset of its first line.

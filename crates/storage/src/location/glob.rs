@@ -6,8 +6,8 @@ use regex::bytes::Regex;
 
 use super::step;
 use crate::access::Found;
-use crate::output::STAGING_PREFIX;
 use crate::remote::check_committed;
+use crate::scratch::STAGING_PREFIX;
 use crate::{Access, Error, Result, Status};
 
 /// Each choice between folders multiplies the paths to look at.

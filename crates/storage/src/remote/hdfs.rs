@@ -18,7 +18,7 @@ use tokio::runtime::Runtime;
 
 use super::{CONCURRENCY, FileSystem, OpenFile, UPLOAD_BYTES, changed, next_piece, unique_name};
 use crate::location::url::Url;
-use crate::output::STAGING_PREFIX;
+use crate::scratch::STAGING_PREFIX;
 use crate::{Access, Status};
 
 const FOLDER_MODE: u32 = 0o755;

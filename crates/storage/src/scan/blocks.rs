@@ -8,17 +8,16 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr2, memmem, memrchr2};
 
 use crate::error::IoContext;
+use crate::limits::{LINE_FIELDS, RECORD_BYTES, too_long};
 use crate::reader::Reader;
 use crate::{Compression, InputFile, Result, TextLines};
 
 pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 /// Vector code may read this many bytes on either side of a block's text.
 pub(crate) const PADDING: usize = 64;
-/// Offsets in a block are 32 bits.
-const MAX_BLOCK_BYTES: usize = 1 << 31;
 /// How far past its range a reader looks at first for the end of its last line.
 const OVERSHOOT: usize = 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -126,6 +125,18 @@ impl Blocks {
         Block { padded: &self.buffer[end - length - PADDING..end + PADDING], offset: self.offset - length as u64 }
     }
 
+    /// Fails if a line of the current block has too many fields, before any memory is taken for them.
+    pub fn check_width(&self, separator: &[u8]) -> Result<()> {
+        let is_wide = |line: &[u8]| {
+            line.len() >= LINE_FIELDS && memmem::find_iter(line, separator).nth(LINE_FIELDS - 1).is_some()
+        };
+        let mut lines = (self.current_bytes >= LINE_FIELDS).then(|| self.current().lines()).into_iter().flatten();
+        lines.find(|(_, line)| is_wide(line)).map_or(Ok(()), |(offset, _)| {
+            let cause = format!("the line at byte {offset} has more than {LINE_FIELDS} fields");
+            Err(io::Error::other(cause)).cannot("read", &self.path)
+        })
+    }
+
     /// Takes back the last `bytes` of the current block, which start a line, to give them again with what follows.
     pub fn give_back(&mut self, bytes: usize) {
         self.unread.start -= bytes;
@@ -180,12 +191,12 @@ impl Blocks {
         let kept = self.unread.len();
         self.buffer.copy_within(self.unread.clone(), PADDING);
         self.unread = PADDING..PADDING + kept;
-        if kept >= MAX_BLOCK_BYTES {
-            return Err(io::Error::other(format!("the line at byte {} is longer than 2 GiB", self.offset)));
+        if kept >= RECORD_BYTES {
+            return Err(io::Error::other(too_long(format!("the record at byte {}", self.offset))));
         }
         let in_range = (self.range.end - self.offset).saturating_add(OVERSHOOT as u64);
         let room = (self.buffer.len() - 2 * PADDING).min(in_range.min(self.block_bytes as u64) as usize);
-        let room = room.max(2 * kept).min(MAX_BLOCK_BYTES);
+        let room = room.max(2 * kept).min(RECORD_BYTES);
         self.buffer.resize(self.buffer.len().max(room + 2 * PADDING), 0);
         while self.unread.len() < room && !self.is_at_end {
             match self.source.read(&mut self.buffer[self.unread.end..PADDING + room]) {

@@ -33,8 +33,9 @@ impl Delimited {
 
 impl Records for Delimited {
     fn next_block(&mut self) -> Result<Option<usize>> {
-        let Some(block) = self.blocks.next()? else { return Ok(None) };
-        self.index.build(block, self.instructions);
+        let Some(_) = self.blocks.next()? else { return Ok(None) };
+        self.blocks.check_width(&self.index.separator)?;
+        self.index.build(self.blocks.current(), self.instructions);
         self.is_utf8 = None;
         Ok(Some(self.index.rows()))
     }

@@ -24,7 +24,7 @@ impl Span {
 }
 
 pub(crate) struct Index {
-    separator: Vec<u8>,
+    pub separator: Vec<u8>,
     /// The offset before the first field, and then that of the separator or line end after each field.
     ends: Vec<u32>,
     /// The number of fields in each row, if that is the same for all.

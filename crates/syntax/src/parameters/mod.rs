@@ -19,11 +19,13 @@ struct Parameter {
 #[derive(Clone, Debug)]
 pub(crate) struct Parameters {
     scopes: Vec<HashMap<String, Parameter>>,
+    /// The text that has replaced parameters since the script at the top level began.
+    pub expanded_bytes: usize,
 }
 
 impl Default for Parameters {
     fn default() -> Self {
-        Self { scopes: vec![HashMap::new()] }
+        Self { scopes: vec![HashMap::new()], expanded_bytes: 0 }
     }
 }
 
@@ -112,7 +114,8 @@ impl Preprocessor<'_> {
                     start -= usize::from(before.ends_with('$') && !before.ends_with("\\$"));
                     replacement = self.parameters.second_pass(&format!("{}{value}", &text[start..dollar]));
                 }
-                if output.text().len() + replacement.len() > limits::TEXT_BYTES {
+                self.parameters.expanded_bytes += replacement.len();
+                if self.parameters.expanded_bytes > limits::TEXT_BYTES {
                     let megabytes = limits::TEXT_BYTES >> 20;
                     return Err(error(used, format!("parameters expand to more than {megabytes} MiB of text")));
                 }

@@ -39,12 +39,15 @@ pub(crate) fn parse_items(input: &Mapped) -> Vec<Item> {
     let mut items = Vec::new();
     loop {
         while parser.eat(";") {}
-        if parser.token.kind == Kind::End {
-            return items;
-        }
-        match parser.item() {
-            Ok(item) => items.push(item),
-            Err(error) => {
+        let item = (parser.token.kind != Kind::End).then(|| parser.item());
+        match item {
+            _ if parser.tokens > limits::TOKENS => {
+                let message = format!("this text has more than {} tokens", limits::TOKENS);
+                return vec![Item::Error(Diagnostic::invalid(input.span(0..0), message))];
+            }
+            None => return items,
+            Some(Ok(item)) => items.push(item),
+            Some(Err(error)) => {
                 items.push(Item::Error(error));
                 return items;
             }
@@ -76,13 +79,16 @@ struct Parser<'a> {
     /// Where the last parentheses that only grouped an expression end.
     group_end: usize,
     depth: usize,
+    /// How many have been taken. Past [`limits::TOKENS`], the text seems to end.
+    tokens: usize,
     /// The keywords that would have been taken in place of `token`, from which to suggest a spelling.
     keywords: Vec<&'static str>,
 }
 
 impl<'a> Parser<'a> {
     fn new(input: &'a Mapped) -> Self {
-        Self { input, token: token_at(input.text(), 0), end: 0, group_end: 0, depth: 0, keywords: Vec::new() }
+        let token = token_at(input.text(), 0);
+        Self { input, token, end: 0, group_end: 0, depth: 0, tokens: 0, keywords: Vec::new() }
     }
 
     fn whole<T>(mut self, parse: impl FnOnce(&mut Self) -> Result<T>, end: &str) -> Result<T> {
@@ -93,7 +99,9 @@ impl<'a> Parser<'a> {
     /// Takes all the text before `offset`.
     fn skip_to(&mut self, offset: usize) {
         self.end = offset;
-        self.token = token_at(self.input.text(), offset);
+        self.tokens += 1;
+        let text = self.input.text();
+        self.token = token_at(text, if self.tokens > limits::TOKENS { text.len() } else { offset });
         self.keywords.clear();
     }
 

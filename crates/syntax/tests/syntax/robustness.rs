@@ -1,6 +1,6 @@
 //! Long, deep and arbitrary texts give statements or an error, and never a panic or a stack overflow.
 
-use pigiron_syntax::limits::{NESTING, STACK_BYTES};
+use pigiron_syntax::limits::{NESTING, STACK_BYTES, TOKENS};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -44,6 +44,10 @@ fn nest_every_way() {
 fn expansion_is_bounded() {
     let doubling = "%declare a '$a$a$a$a$a$a$a$a'\n".repeat(20);
     assert!(read(&format!("%declare a x\n{doubling}")).unwrap_err().contains("parameters expand to more than"));
+
+    let copies = format!("%declare a '{}'\n{}", "x".repeat(1 << 20), "%declare b '$a'\n".repeat(65));
+    assert!(read(&copies).unwrap_err().contains("parameters expand to more than"));
+    assert!(read(&format!("a = LOAD 'x';{}", ";\n".repeat(TOKENS))).unwrap_err().contains("tokens"));
 
     let level = |n: usize| format!("DEFINE m{n}() RETURNS void {{ m{0}(); m{0}(); }};", n + 1);
     let tower = |height: usize| {

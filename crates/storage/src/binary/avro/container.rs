@@ -10,6 +10,7 @@ use pigiron_data::{Failure, Result};
 use super::{decode, encode};
 use crate::binary::window::Window;
 use crate::binary::{failure, text_of};
+use crate::limits::{RECORD_BYTES, too_long};
 use crate::reader::Reader;
 
 const MAGIC: [u8; 4] = *b"Obj\x01";
@@ -42,10 +43,12 @@ impl Codec {
     }
 
     fn decompress(self, block: Bytes) -> Result<Bytes> {
-        let mut decoder: Box<dyn Read> = match self {
+        let check = |length| if length > RECORD_BYTES { Err(Failure::new(too_long("a block"))) } else { Ok(()) };
+        let decoder: Box<dyn Read> = match self {
             Self::Null => return Ok(block),
             Self::Snappy => {
                 let (packed, sum) = block.split_last_chunk().unwrap_or((&[], &[0; 4]));
+                check(snap::raw::decompress_len(packed).map_err(failure)?)?;
                 let plain = snap::raw::Decoder::new().decompress_vec(packed).map_err(failure)?;
                 return if checksum(&plain) == *sum {
                     Ok(plain.into())
@@ -59,7 +62,7 @@ impl Codec {
             Self::Zstandard => Box::new(zstd::Decoder::with_buffer(&*block).map_err(failure)?),
         };
         let mut plain = Vec::with_capacity(block.len() * 4);
-        decoder.read_to_end(&mut plain).map_err(failure)?;
+        check(decoder.take(RECORD_BYTES as u64 + 1).read_to_end(&mut plain).map_err(failure)?)?;
         Ok(plain.into())
     }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::quotes::{Dialect, Quotes, Quoting};
 use super::table::{Record, usual_width};
+use crate::limits::LINE_FIELDS;
 use crate::scan::blocks::{self, Block, Blocks, PADDING};
 use crate::scan::index::{Index, Span};
 use crate::scan::records::{Records, Texts};
@@ -136,7 +137,9 @@ fn unquote(padded: &[u8], span: Span, quoting: Quoting, scratch: &mut Scratch) -
 impl Records for Quoted {
     fn next_block(&mut self) -> Result<Option<usize>> {
         loop {
-            let Some(block) = self.blocks.next()? else { return Ok(None) };
+            let Some(_) = self.blocks.next()? else { return Ok(None) };
+            self.blocks.check_width(&self.index.separator)?;
+            let block = self.blocks.current();
             self.quotes = Quotes::new(self.dialect, false);
             let whole = self.index.build_with(block, self.instructions, &mut self.quotes);
             let (rest, offset) = (block.text().len() - whole, block.offset + whole as u64);
@@ -197,6 +200,10 @@ pub(super) fn likeliest_separator(block: Block) -> Option<(u8, usize)> {
 
 /// At most `limit` of the whole records in the first block of a file.
 pub(super) fn sample(block: Block, dialect: Dialect, limit: usize) -> Vec<Record> {
+    // Only one long line makes such a block, and its cells could take gigabytes.
+    if block.text().len() > LINE_FIELDS {
+        return Vec::new();
+    }
     let (mut index, mut spans, mut next_line) = (Index::new(Some(&[dialect.separator])), Vec::new(), 1);
     index.build_with(block, Instructions::best(), &mut Quotes::new(dialect, false));
     let cell = |span: &Span| {
