@@ -19,7 +19,8 @@ const BLOOM_BITS_PER_KEY: usize = 16;
 /// Holds every key that it was built from, and few others. It never holds null.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeySet {
-    /// With a base, bit `n` stands for the integer `base + n`. Without one, the words are a Bloom filter.
+    /// With a base, bit `n` stands for the integer `base + n`, and the last word is empty. Without one, the words are
+    /// a Bloom filter.
     base: Option<i64>,
     words: Vec<u64>,
     distinct: usize,
@@ -34,28 +35,35 @@ impl Hash for KeySet {
 impl KeySet {
     /// The columns hold keys, as [`crate::key::of`] gives them, other than booleans.
     pub fn new(columns: &[ArrayRef]) -> Result<Self> {
-        let numbers = Numbers::of_valid(columns)?;
+        Ok(Self::of(&Numbers::of_valid(columns)?))
+    }
+
+    fn of(numbers: &[i64]) -> Self {
         let (low, high) = numbers.iter().fold((i64::MAX, i64::MIN), |(low, high), &n| (low.min(n), high.max(n)));
         let bloom_words = (numbers.len() * BLOOM_BITS_PER_KEY / 64).next_power_of_two();
         let span = high.abs_diff(low);
         let mut set = if span < ALWAYS_EXACT_BITS.max(bloom_words as u64 * 64 * 8) {
-            Self { base: Some(low), words: vec![0; span as usize / 64 + 1], distinct: 0 }
+            Self { base: Some(low), words: vec![0; span as usize / 64 + 2], distinct: 0 }
         } else {
             Self { base: None, words: vec![0; bloom_words], distinct: 0 }
         };
-        for number in numbers {
+        for &number in numbers {
             let (word, bits) = set.place(number);
             set.distinct += usize::from(set.words[word] & bits != bits);
             set.words[word] |= bits;
         }
-        Ok(set)
+        set
     }
 
     /// True only if no two of the keys are equal, and no two are null.
     pub fn are_unique(columns: &[ArrayRef]) -> Result<bool> {
         let mut numbers = Numbers::of_valid(columns)?;
+        let (set, nulls) = (Self::of(&numbers), columns.iter().map(|column| column.null_count()).sum::<usize>());
+        if set.base.is_some() {
+            return Ok(nulls < 2 && set.distinct == numbers.len());
+        }
         numbers.sort_unstable();
-        Ok(numbers.is_sorted_by(|a, b| a < b) && columns.iter().map(|column| column.null_count()).sum::<usize>() < 2)
+        Ok(nulls < 2 && numbers.is_sorted_by(|a, b| a < b))
     }
 
     /// How many different keys it was built from, or very nearly.
@@ -66,7 +74,8 @@ impl KeySet {
     pub fn may_contain(&self, keys: &ArrayRef) -> Result<BooleanBuffer> {
         let holds = |number: i64| {
             let (word, bits) = self.place(number);
-            self.words.get(word).is_some_and(|word| word & bits == bits)
+            // No branch, as whether a key is in range cannot be predicted.
+            self.words[word.min(self.words.len() - 1)] & bits == bits
         };
         let found = match Numbers::of(keys)? {
             Numbers::Int(all) => BooleanBuffer::collect_bool(all.len(), |row| holds(all[row].into())),
@@ -130,6 +139,16 @@ mod tests {
 
     fn longs(numbers: impl IntoIterator<Item = i64>) -> ArrayRef {
         Arc::new(Int64Array::from_iter_values(numbers))
+    }
+
+    #[test]
+    fn keys_are_unique_unless_two_are_equal_or_null() {
+        let are_unique =
+            |keys: &[Option<i64>]| KeySet::are_unique(&[Arc::new(Int64Array::from(keys.to_vec()))]).unwrap();
+        for far in [9, i64::MAX] {
+            assert!(are_unique(&[Some(far), None, Some(0)]));
+            assert!(!are_unique(&[Some(far), Some(0), Some(far)]) && !are_unique(&[None, Some(far), Some(0), None]));
+        }
     }
 
     #[test]

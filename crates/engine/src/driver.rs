@@ -14,6 +14,7 @@ mod sharing;
 mod side;
 mod sorts;
 mod sql;
+mod together;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;

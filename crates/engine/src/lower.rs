@@ -23,8 +23,10 @@ use crate::error::{Error, Result};
 use crate::explanation::Recorder;
 use crate::inputs::Inputs;
 use crate::kept::Kept;
-use crate::physical::operator::{Branch, Flatten, Operator};
+use crate::physical::operator::{Branch, Flatten, Operator, OperatorExec};
 use crate::reports::Reports;
+
+const DEEPEST_STATISTICS: usize = 16;
 
 pub(crate) struct Lowering<'a> {
     pub config: &'a Config,
@@ -123,7 +125,11 @@ impl Lowering<'_> {
             return Ok(rows);
         }
         let (positions, columns) = wanted(&rows.columns, demand);
-        let filter = FilterExecBuilder::new(rows.condition(&rest)?, Arc::clone(&rows.exec));
+        // A filter works out statistics down to the nearest operator of ours. A long chain would take quadratic time.
+        let below = std::iter::successors(Some(&rows.exec), |exec| exec.children().pop());
+        let is_deep = below.take_while(|exec| !exec.is::<OperatorExec>()).nth(DEEPEST_STATISTICS).is_some();
+        let exec = if is_deep { Operator::Count.on(Arc::clone(&rows.exec)) } else { Arc::clone(&rows.exec) };
+        let filter = FilterExecBuilder::new(rows.condition(&rest)?, exec);
         let filter = filter.apply_projection(Some(positions))?.with_batch_size(self.config.batch_rows).build()?;
         Ok(Stream { exec: Arc::new(filter), columns, ..rows })
     }

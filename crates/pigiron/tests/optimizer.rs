@@ -92,6 +92,17 @@ fn stores_and_a_dump_share_one_scan() {
 }
 
 #[test]
+fn a_kept_relation_shares_a_scan_with_an_output() {
+    let script = "by_k = FOREACH (GROUP a BY k) GENERATE group, SUM(a.x); by_s = FOREACH (GROUP a BY s) GENERATE group, SUM(a.x);
+        STORE by_k INTO 'one'; STORE by_k INTO 'two'; STORE by_s INTO 'three';";
+    assert_eq!(analyzed(&[], &format!("{script} EXPLAIN ANALYZE;")).matches("Read a shared scan").count(), 2);
+    let sandbox = tables();
+    let failing = "bad = FOREACH (GROUP a BY 1 % (x - x)) GENERATE COUNT(a); STORE bad INTO 'bad';";
+    sandbox.run_with(IN_PIECES, &format!("{TABLES}{script}{failing}")).ends(3, "zero");
+    assert_eq!(["one", "two", "three"].map(|folder| sandbox.stored(folder).lines().count()), [6, 6, 4]);
+}
+
+#[test]
 fn a_union_of_two_branches_and_a_sort_does_not_wait_for_itself() {
     let rows: String = (0..3000).map(|n| format!("{}\t{n}\n", n % 20)).collect();
     let script =

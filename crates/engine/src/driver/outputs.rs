@@ -112,6 +112,7 @@ impl Run<'_> {
         // If the shared scan fails, each plan that is left with its own meets the same error there.
         _ = self.keep_shared_scans(earlier.chain(plans.iter_mut().flatten()), has_joins || !below.is_empty());
         self.schedule.kept = scheduled;
+        _ = self.keep_together(&below, &mut plans);
         plans.into_iter().map(|plan| self.prepare_output(plan?)).collect()
     }
 
@@ -140,7 +141,7 @@ impl Run<'_> {
 
     /// Jobs that share a scan have to run at once. The others run one by one, each with all the memory.
     /// The first few end in `sinks`, and give only a list of their files.
-    fn run_together(
+    pub(super) fn run_together(
         &self,
         plans: &[Result<Plan>],
         jobs: Vec<Result<Arc<dyn ExecutionPlan>>>,

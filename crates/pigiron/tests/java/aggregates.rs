@@ -86,6 +86,16 @@ fn the_steps_change_no_answer() {
 }
 
 #[test]
+fn a_sorted_bag_that_has_spilled_is_streamed_and_never_built() {
+    let script = "SET pigiron.spill.bytes 0; g = GROUP rows BY k;
+        r = FOREACH g { ordered = ORDER rows BY v; GENERATE group, Aggregates@Streamed(ordered.v); };";
+    let sandbox = sandbox().with("in.txt", ROWS);
+    assert_eq!(sorted(&run(&sandbox, &format!("{script} DUMP r;")).succeeds()), ["(a,streamed 6)", "(b,streamed 2)"]);
+    let plan = run(&sandbox, &format!("{script} EXPLAIN ANALYZE r;")).succeeds();
+    assert!(plan.contains("UnnestBags") && plan.contains("streamed to"), "{plan}");
+}
+
+#[test]
 fn equal_calls_are_not_merged() {
     let script = "g = GROUP rows BY k;
         r = FOREACH g GENERATE Aggregates@Streamed(rows.v), Aggregates@Streamed(rows.v); EXPLAIN r;";

@@ -1,6 +1,7 @@
 //! Parquet's footers, statistics and bloom filters for [`super::columnar`]. The `parquet` crate decodes the pages.
 
 mod column;
+mod lists;
 mod source;
 pub(crate) mod writer;
 
@@ -13,7 +14,9 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::{SortOrder, Type as Physical};
 use parquet::bloom_filter::Sbbf;
-use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{
+    KeyValue, PageIndexPolicy, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, RowGroupMetaData,
+};
 use parquet::schema::types::ColumnDescPtr;
 use pigiron_data::{Failure, Result, Value};
 
@@ -36,7 +39,7 @@ impl Table for ParquetFile {
     const IS_HIVES: bool = false;
 
     fn read(reader: &Reader) -> Result<Self> {
-        let metadata = ParquetMetaDataReader::new().parse_and_finish(&Source::whole(reader)).map_err(failure)?;
+        let metadata = read_footer(&Source::whole(reader)).map_err(failure)?;
         let extent = |group: &RowGroupMetaData| {
             let start = group.columns().iter().map(|chunk| chunk.byte_range().0).min().unwrap_or(0);
             Ok((start + group.compressed_size() as u64 / 2, usize::try_from(group.num_rows()).map_err(failure)?))
@@ -122,6 +125,17 @@ impl ParquetFile {
             }
         }
     }
+}
+
+fn read_footer(file: &Source) -> parquet::errors::Result<ParquetMetaData> {
+    let footer = ParquetMetaDataReader::new().parse_and_finish(file)?;
+    let about = footer.file_metadata();
+    let is_pigs = |entry: &KeyValue| entry.key == "writer.model.name" && entry.value.as_deref() == Some("pig");
+    if !about.key_value_metadata().is_some_and(|entries| entries.iter().any(is_pigs)) {
+        return Ok(footer);
+    }
+    let options = ParquetMetaDataOptions::new().with_schema(Arc::new(lists::as_pig_reads(about.schema_descr())?));
+    ParquetMetaDataReader::new().with_metadata_options(Some(options)).parse_and_finish(file)
 }
 
 fn with_fields(metadata: ParquetMetaData, fields: Fields) -> Result<ArrowReaderMetadata> {

@@ -7,12 +7,12 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
-use parquet::basic::{Compression as Codec, ConvertedType, Repetition};
+use parquet::basic::Compression as Codec;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
-use parquet::schema::types::{SchemaDescriptor, Type as Node, TypePtr};
 use pigiron_data::Field;
 
+use super::lists::as_pig_writes;
 use crate::binary::foreign::export::{Exporter, has_nan};
 use crate::binary::{cannot_store, known_schema};
 use crate::storer::{Container, ContainerWriter, Encoding, Store};
@@ -79,32 +79,12 @@ impl Container for ParquetStorer {
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let schema = schema_of(shape.schema())?;
         let writer = ArrowSchemaConverter::new().convert(&schema).and_then(|standard| {
-            let pigs = SchemaDescriptor::new(with_two_level_lists(&standard.root_schema_ptr())?);
+            let pigs = as_pig_writes(&standard)?;
             ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options.with_parquet_schema(pigs))
         });
         let nan_free = (0..schema.fields().len()).filter(|&at| schema.field(at).data_type().is_floating()).collect();
         Ok(Box::new(Writer { writer: writer.map_err(|cause| cannot_store(FORMAT, cause))?, schema, nan_free }))
     }
-}
-
-/// Pig takes a list's repeated group for the bag's tuple, so it would see the usual third level as a tuple inside that.
-/// The name `array` tells other readers the same, even if the tuple has only one field.
-fn with_two_level_lists(node: &TypePtr) -> parquet::errors::Result<TypePtr> {
-    if node.is_primitive() {
-        return Ok(Arc::clone(node));
-    }
-    let info = node.get_basic_info();
-    let inner = |group: &TypePtr| group.get_fields().iter().map(with_two_level_lists).collect::<Result<Vec<_>, _>>();
-    let fields = match node.get_fields() {
-        [repeated] if info.converted_type() == ConvertedType::LIST => {
-            let tuple = Node::group_type_builder("array").with_repetition(Repetition::REPEATED);
-            vec![Arc::new(tuple.with_fields(inner(&repeated.get_fields()[0])?).build()?)]
-        }
-        _ => inner(node)?,
-    };
-    let group = Node::group_type_builder(node.name()).with_logical_type(info.logical_type_ref().cloned());
-    let group = if info.has_repetition() { group.with_repetition(info.repetition()) } else { group };
-    Ok(Arc::new(group.with_fields(fields).build()?))
 }
 
 struct Writer {

@@ -156,3 +156,10 @@ fn parquet_holds_a_bag_in_the_two_levels_that_pig_reads() {
     assert_eq!(reader.metadata().file_metadata().schema_descr().column(3).path().string(), "tags.array.element");
     assert!(Load::new(&folder, "out.parquet").unwrap().dump().unwrap().contains(",{(a),()})\n"));
 }
+
+#[test]
+fn in_pigs_parquet_a_lists_repeated_group_is_the_tuple() {
+    let rows = |name| Load::new(&INPUTS, name).unwrap().dump().unwrap();
+    assert_eq!(rows("by-pig.parquet"), "({((1,2))})\n({})\n()\n");
+    assert_eq!(rows("by-other.parquet"), "({(1,2)})\n({})\n()\n");
+}

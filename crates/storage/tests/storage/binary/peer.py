@@ -173,6 +173,10 @@ def write(folder: Path) -> None:
     table = pa.table({"id": scattered, "name": scattered.cast(pa.string())})
     write_columnar(folder, "scattered", table, 10_000, ["id", "name"])
 
+    for model in ["pig", "other"]:
+        pairs = pa.table({"pairs": [[{"x": 1, "y": 2}], [], None]}, metadata={"writer.model.name": model})
+        parquet.write_table(pairs, folder / f"by-{model}.parquet")
+
     (folder / "evolving").mkdir()
     for name, row in {"a": {"id": 1, "at": {"x": 1, "y": 2}}, "b": {"at": {"y": 4, "x": 3}, "new": "n"}}.items():
         parquet.write_table(pa.Table.from_pylist([row]), folder / f"evolving/{name}.parquet")
