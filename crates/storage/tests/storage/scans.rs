@@ -143,8 +143,8 @@ fn a_file_that_shrinks_after_it_is_listed_is_an_error() {
     let (scan, file) = (scan(&[], &[Type::Int]), folder.file("rows"));
     folder.write("rows", "1\n".repeat(500));
     for range in [0..2000, 500..1500, 1500..2000] {
-        let task = Task { range, ..whole_file(&scan, &file, &[], &Arc::default()) };
-        let error = task.open().and_then(Iterator::collect::<Result<Vec<_>>>).unwrap_err();
+        let task = pigiron_storage::Task { range, ..whole_file(&scan, &file, &[], &Arc::default()) };
+        let error = task.open().and_then(Iterator::collect::<Result<Vec<_>, _>>).unwrap_err();
         assert!(error.to_string().ends_with("rows: it shrank from 2000 bytes to 1000"), "{error}");
     }
 }
