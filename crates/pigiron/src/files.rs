@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 
 use pigiron_storage::{self as storage, Access, Remote, Scratch, Status};
 
+pub(crate) use self::hadoop::check as check_hadoop;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error("{0}")]

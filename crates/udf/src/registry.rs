@@ -38,6 +38,11 @@ enum Entry {
 }
 
 impl Registry {
+    /// The short name of what follows USING.
+    pub fn language(written: &str) -> &str {
+        ENGINES.iter().find(|(class, _)| *class == written).map_or(written, |(_, name)| name)
+    }
+
     /// Runs the file in a worker, and takes the names of its functions. As in Pig, `cd` does not change where it is.
     pub fn register_script(
         &mut self,
@@ -46,7 +51,7 @@ impl Registry {
         namespace: Option<&str>,
         environment: &Environment,
     ) -> Result<()> {
-        let language = ENGINES.iter().find(|(class, _)| *class == language).map_or(language, |(_, name)| name);
+        let language = Self::language(language);
         let script = Arc::new(read(path, language, environment)?);
         let on_cpython = python::runs(language, environment);
         let reply = self.keep(&self.runtime(on_cpython, environment)?).ask(&script.request("describe"))?;

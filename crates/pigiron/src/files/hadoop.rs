@@ -76,22 +76,32 @@ enum Local {
     Target,
 }
 
+fn parse<'a>(words: &'a [&'a str]) -> Result<(Act, Arguments<'a>)> {
+    let [action, rest @ ..] = words else { return fail("`fs` needs an action".into()) };
+    let is_named = |names: &str| names.split(' ').any(|name| action.strip_prefix('-') == Some(name));
+    let Some((_, known, fewest, act)) = ACTIONS.iter().find(|(names, ..)| is_named(names)) else {
+        return Err(Error::Unsupported(format!("`fs {action}`")));
+    };
+    let options: Vec<_> = rest.iter().map_while(|word| word.strip_prefix('-')).collect();
+    if let Some(option) = options.iter().find(|&&option| known.split_whitespace().all(|known| known != option)) {
+        return Err(Error::Unsupported(format!("the option `-{option}` of `fs {action}`")));
+    }
+    let words = &rest[options.len()..];
+    if words.len() < *fewest {
+        return fail(format!("`fs {action}` needs {}", if *fewest == 1 { "a path" } else { "two arguments" }));
+    }
+    Ok((*act, Arguments { options, words }))
+}
+
+/// Checks an action and its options, and does nothing.
+pub fn check(words: &[&str]) -> Result<()> {
+    parse(words).map(drop)
+}
+
 impl Files<'_> {
     pub fn hadoop(&mut self, words: &[&str]) -> Result<()> {
-        let [action, rest @ ..] = words else { return fail("`fs` needs an action".into()) };
-        let is_named = |names: &str| names.split(' ').any(|name| action.strip_prefix('-') == Some(name));
-        let Some((_, known, fewest, act)) = ACTIONS.iter().find(|(names, ..)| is_named(names)) else {
-            return Err(Error::Unsupported(format!("`fs {action}`")));
-        };
-        let options: Vec<_> = rest.iter().map_while(|word| word.strip_prefix('-')).collect();
-        if let Some(option) = options.iter().find(|&&option| known.split_whitespace().all(|known| known != option)) {
-            return Err(Error::Unsupported(format!("the option `-{option}` of `fs {action}`")));
-        }
-        let words = &rest[options.len()..];
-        if words.len() < *fewest {
-            return fail(format!("`fs {action}` needs {}", if *fewest == 1 { "a path" } else { "two arguments" }));
-        }
-        act(self, &Arguments { options, words })
+        let (act, arguments) = parse(words)?;
+        act(self, &arguments)
     }
 
     /// What the patterns match. Each must match something.

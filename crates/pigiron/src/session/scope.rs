@@ -7,7 +7,7 @@ use pigiron_bind::{Binder, Job, Settings, Store};
 use pigiron_data::Field;
 use pigiron_plan::{RelationId, Source};
 use pigiron_storage::{Access, Storer, resolve};
-use pigiron_syntax::ast::{Statement, StatementKind};
+use pigiron_syntax::ast::{Name, Statement, StatementKind};
 use pigiron_syntax::{Result, Span};
 
 use super::catalog::{FileCatalog, Loads};
@@ -48,6 +48,8 @@ pub(super) struct Scope {
     pub binder: Binder,
     pub loads: Loads,
     pub pending: Vec<Pending>,
+    /// Whether its statements are typed at the shell's prompt.
+    pub is_interactive: bool,
     /// The STOREs of MAPREDUCE statements, each of which joins the first batch that needs it.
     jobs: Vec<Pending>,
     /// Where the jars of the jobs that have succeeded are named.
@@ -93,10 +95,7 @@ impl Scope {
             (of.zone, of.default_parallel, of.import_packages.clone(), of.storage.clone(), of.loader_arguments.clone())
         };
         if meaning(&self.binder.settings) != meaning(&settings) {
-            self.binder = Binder::default();
-            self.pending.clear();
-            self.jobs.clear();
-            self.bound = 0;
+            self.unbind();
         }
         self.binder.settings = settings;
         while let Some(Queued { statement, number, folder }) = self.statements.get(self.bound) {
@@ -110,6 +109,14 @@ impl Scope {
             self.bound += 1;
         }
         Ok(())
+    }
+
+    /// Has all the statements bound again, the next time that any is.
+    pub fn unbind(&mut self) {
+        self.binder = Binder::default();
+        self.pending.clear();
+        self.jobs.clear();
+        self.bound = 0;
     }
 
     /// The STOREs that have been bound since the last batch, and the jobs that they or the `dumped` relation need.
@@ -133,7 +140,19 @@ impl Scope {
     }
 }
 
-fn pending(store: Store, number: usize, binder: &Binder) -> Result<Pending> {
+/// The aliases that a statement defines.
+pub(super) fn aliases(statement: &Statement) -> Vec<&Name> {
+    match &statement.kind {
+        StatementKind::Assign { alias, .. } => alias.iter().collect(),
+        StatementKind::Realias { alias, .. } => vec![alias],
+        StatementKind::Split(split) => {
+            split.branches.iter().map(|it| &it.alias).chain(split.otherwise.iter().map(|it| &it.alias)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn pending(store: Store, number: usize, binder: &Binder) -> Result<Pending> {
     let failed = |error| storage_error(error, store.span);
     Ok(Pending {
         schema: binder.dataflow()[store.relation].schema.clone(),
