@@ -8,19 +8,23 @@ use std::time::Duration;
 use datafusion_datasource::source::DataSourceExec;
 use datafusion_execution::memory_pool::MemoryPool;
 use datafusion_physical_plan::{ExecutionPlan, replace_children_if_necessary};
-use pigiron_plan::rewrite::Rule;
+use pigiron_plan::rewrite::{Note, Rule};
 use pigiron_plan::{Origin, Plan, RelationId};
 
 use crate::error::Result;
 use crate::physical::operator::{Measure, Meter, Operator, OperatorExec};
 use crate::physical::source::PigSource;
 
+#[derive(Clone)]
 pub struct Explanation {
     /// In the order that they run.
     pub jobs: Vec<Job>,
     pub rewrites: Vec<&'static Rule>,
+    /// Where each rewrite has acted.
+    pub notes: Vec<Note>,
 }
 
+#[derive(Clone)]
 pub struct Job {
     pub purpose: Purpose,
     /// The last step first, and after each step its inputs.
@@ -40,6 +44,7 @@ pub enum Purpose {
     Bags,
 }
 
+#[derive(Clone)]
 pub struct Step {
     pub depth: usize,
     pub text: String,
@@ -50,6 +55,7 @@ pub struct Step {
     pub measured: Option<Measured>,
 }
 
+#[derive(Clone)]
 pub struct Measured {
     pub rows: u64,
     /// On all threads together.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Expr, FieldSet, JoinKind, Op, Plan};
+use crate::{Expr, FieldSet, JoinKind, Op, Origin, Plan};
 
 /// Ordering takes time with the cube of the number of joins, so a longer run is taken a part at a time.
 const MOST_JOINS: usize = 24;
@@ -16,6 +16,8 @@ pub struct JoinGraph {
     classes: Vec<Vec<Expr>>,
     /// Other conditions that no join has taken yet.
     conditions: Vec<Expr>,
+    /// The columns and the statement of each join as it is written, outermost first.
+    statements: Vec<(FieldSet, Origin)>,
 }
 
 impl JoinGraph {
@@ -37,6 +39,7 @@ impl JoinGraph {
             return self.inputs.push(plan);
         }
         *joins += usize::from(plan.inputs.len() > 1);
+        self.statements.extend((plan.inputs.len() > 1).then(|| (plan.ids(), plan.origin.0.clone())));
         match plan.op {
             Op::Join { keys, .. } => self.keys.extend(keys),
             Op::Filter(condition) => self.conditions.extend(condition.conjuncts()),
@@ -76,9 +79,19 @@ impl JoinGraph {
     pub(crate) fn join(&self, inputs: &[&Plan]) -> Option<Plan> {
         let joined = inputs.iter().copied().cloned().reduce(|left, right| {
             let keys = self.keys_between(&left.ids(), &right.ids());
-            left.join(JoinKind::Inner, keys, right)
+            self.pair(left, keys, right)
         });
         Some(joined?.filter(self.conditions.clone()))
+    }
+
+    /// A join of two parts of the run, which belongs to the first statement that has both.
+    pub fn pair(&self, left: Plan, keys: Vec<(Expr, Expr)>, right: Plan) -> Plan {
+        let mut joined = left.join(JoinKind::Inner, keys, right);
+        let columns = joined.ids();
+        if let Some((_, origin)) = self.statements.iter().max_by_key(|(own, _)| own.intersection(&columns).count()) {
+            joined.origin.0 = origin.clone();
+        }
+        joined
     }
 
     /// The keys that read these columns.

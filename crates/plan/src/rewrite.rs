@@ -22,6 +22,7 @@ mod share_expressions;
 mod split_distinct;
 mod unnest;
 
+use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
 pub use group_before_join::{Regrouped, group_before_join};
@@ -29,7 +30,7 @@ use pigiron_data::Value;
 pub use rules::*;
 pub use unnest::{groups_under, unnest};
 
-use crate::{Expr, Kind, Plan};
+use crate::{Expr, Kind, Origin, Plan};
 
 /// The value of an expression that reads no column, unless working it out fails or warns.
 pub type Evaluate = fn(&Expr) -> Option<Value>;
@@ -58,9 +59,12 @@ const FINISH: &[Rule] = &[
 pub struct Rewriter {
     evaluate: Evaluate,
     disabled: Vec<String>,
-    /// The names of the rules that have changed a plan, if anyone wants to know.
-    notes: Option<Mutex<Vec<&'static str>>>,
+    /// Kept only if anyone wants to know.
+    notes: Option<Mutex<Vec<Note>>>,
 }
+
+/// The name of a rule that has changed a plan, and the statements whose operators it has changed, if those are known.
+pub type Note = (&'static str, Vec<Origin>);
 
 impl Rewriter {
     /// `disabled` has our names for rules, Pig's, or `All`, in any case.
@@ -74,13 +78,19 @@ impl Rewriter {
     }
 
     pub fn note(&self, rule: &Rule) {
-        self.notes.iter().for_each(|notes| notes.lock().unwrap_or_else(PoisonError::into_inner).push(rule.name));
+        self.note_at(rule, Vec::new());
     }
 
-    /// The rules that have been noted.
-    pub fn applied(&self) -> Vec<&'static Rule> {
-        let noted = self.notes.as_ref().map(|notes| notes.lock().unwrap_or_else(PoisonError::into_inner).clone());
-        RULES.iter().filter(|rule| noted.iter().flatten().any(|&name| name == rule.name)).collect()
+    fn note_at(&self, rule: &Rule, origins: Vec<Origin>) {
+        if let Some(notes) = &self.notes {
+            notes.lock().unwrap_or_else(PoisonError::into_inner).push((rule.name, origins));
+        }
+    }
+
+    /// The notes since the last call.
+    pub fn take_notes(&self) -> Vec<Note> {
+        let take = |notes: &Mutex<_>| std::mem::take(&mut *notes.lock().unwrap_or_else(PoisonError::into_inner));
+        self.notes.as_ref().map(take).unwrap_or_default()
     }
 
     pub fn allows(&self, rule: &Rule) -> bool {
@@ -113,12 +123,28 @@ impl Rewriter {
         allowed.fold(plan, |plan, rule| {
             let before = self.notes.is_some().then(|| plan.clone());
             let after = (rule.apply)(plan, self).select(&columns);
-            if before.is_some_and(|before| before != after) {
-                self.note(rule);
+            if let Some(before) = before.filter(|before| *before != after) {
+                self.note_at(rule, changed(&before, &after));
             }
             after
         })
     }
+}
+
+/// The statements of the operators that only one of the plans has; or, if all have merely moved, of those that have.
+fn changed(before: &Plan, after: &Plan) -> Vec<Origin> {
+    let [before, after] = [before, after].map(|plan| {
+        let mut operators = Vec::new();
+        plan.visit(&mut |plan| operators.push(plan));
+        operators
+    });
+    let only_in = |one: &[&Plan], other: &[&Plan], inputs: usize| -> Vec<Origin> {
+        let below = |plan: &Plan| plan.inputs.iter().take(inputs).map(|input| input.origin.0.span).collect::<Vec<_>>();
+        let others: HashSet<_> = other.iter().map(|plan| (&plan.op, below(plan))).collect();
+        one.iter().filter(|plan| !others.contains(&(&plan.op, below(plan)))).map(|plan| plan.origin.0.clone()).collect()
+    };
+    let differing = |inputs| [only_in(&before, &after, inputs), only_in(&after, &before, inputs)].concat();
+    Some(differing(0)).filter(|origins| !origins.is_empty()).unwrap_or_else(|| differing(usize::MAX))
 }
 
 /// Applies `change` to the nested plans in the top operator's expressions, innermost first.

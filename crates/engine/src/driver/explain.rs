@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pigiron_plan::RelationId;
+use pigiron_plan::rewrite::RULES;
 use pigiron_syntax::Diagnostic;
 
 use super::Run;
@@ -36,7 +37,9 @@ impl Run<'_> {
         Recorder::new(Arc::clone(self.engine.tasks.memory_pool()))
     }
 
-    fn explanation(&self, recorder: Recorder) -> Explanation {
-        Explanation { jobs: recorder.into_jobs(), rewrites: self.engine.rewriter.applied() }
+    pub(super) fn explanation(&self, recorder: Recorder) -> Explanation {
+        let notes = self.engine.rewriter.take_notes();
+        let rewrites = RULES.iter().filter(|rule| notes.iter().any(|(name, _)| *name == rule.name)).collect();
+        Explanation { jobs: recorder.into_jobs(), rewrites, notes }
     }
 }

@@ -98,7 +98,7 @@ impl Run<'_> {
             // Sides that cannot multiply its rows are joined on the way, so that their filters reach further.
             while let Some(side) = self.next_side(&joined, &mut sides, &graph, is_last)? {
                 let keys = graph.keys_between(&joined.ids(), &side.columns);
-                joined = joined.join(JoinKind::Inner, keys, side.plan);
+                joined = graph.pair(joined, keys, side.plan);
                 let conditions = graph.take_conditions(&joined.ids());
                 joined = joined.filter(conditions);
             }

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::fetch::rows_of;
+use super::report::Journal;
 use super::{Session, Stored, now};
 use crate::Status;
 use crate::status::{Result, Stop, storage_error};
@@ -70,6 +71,7 @@ impl Session<'_> {
 
     /// `file` is where any rows go.
     fn answer(&mut self, request: &str, file: PathBuf) -> String {
+        self.journal.iter_mut().for_each(Journal::forget_spans);
         let reader = self.reader.for_another_script();
         let outer = (std::mem::replace(&mut self.reader, reader), std::mem::take(&mut self.scope));
         (self.stored, self.errors, self.started) = (Vec::new(), Vec::new(), now());
