@@ -2,13 +2,14 @@
 //! script.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use pigiron::Status;
 use pigiron_syntax::{Diagnostic, Span};
 
 use crate::Refusal;
 
-const EXECUTION_TYPES: [&str; 7] = ["local", "mapreduce", "mapred", "tez", "tez_local", "spark", "spark_local"];
+pub const EXECUTION_TYPES: [&str; 7] = ["local", "mapreduce", "mapred", "tez", "tez_local", "spark", "spark_local"];
 
 #[derive(Default)]
 pub struct Options {
@@ -23,7 +24,9 @@ pub struct Options {
     pub disabled_rewrites: Vec<String>,
     /// The language of a script that is a driver.
     pub engine: Option<String>,
-    /// The words after the script's name.
+    pub report: Option<String>,
+    pub as_json: bool,
+    /// The words after the script's name, or the operands of a command.
     pub leftovers: Vec<String>,
 }
 
@@ -38,7 +41,36 @@ pub enum Task {
     Version,
     ShowCommand,
     FetchPig,
+    Survey,
+    Test,
+    Examples,
+    Completions,
 }
+
+/// A first argument that is not a script's name.
+pub struct Command {
+    pub name: &'static str,
+    pub operands: &'static str,
+    pub help: &'static str,
+    pub task: Task,
+}
+
+pub const COMMANDS: &[Command] = &[
+    Command {
+        name: "check",
+        operands: "[PATH...]",
+        help: "Say what each *.pig in these folders needs, and run nothing",
+        task: Task::Survey,
+    },
+    Command { name: "test", operands: "[PATH...]", help: "Run each *.test.toml in these folders", task: Task::Test },
+    Command { name: "examples", operands: "", help: "Write the tutorial's files to ./examples", task: Task::Examples },
+    Command {
+        name: "completions",
+        operands: "SHELL",
+        help: "Print completions for bash, zsh or fish",
+        task: Task::Completions,
+    },
+];
 
 #[derive(Default)]
 pub enum Script {
@@ -120,6 +152,8 @@ pub const FLAGS: &[Flag] = &[
         "Spill to disk to stay within this, such as 512M",
         Effect::Property("pigiron.memory.limit"),
     ),
+    flag(["", "report", "PATH"], "Write a page of the run's steps, rows and times, as HTML", Effect::Other(report)),
+    flag(["", "json", ""], "With `check`, print JSON", Effect::Other(ask_for_json)),
     flag(["M", "no_multiquery", ""], "Run each STORE at once, by itself", Effect::Sets("opt.multiquery", "false")),
     flag(
         ["t", "optimizer_off", "RULE"],
@@ -150,6 +184,16 @@ fn embed(options: &mut Options, engine: String) -> Result<(), Refusal> {
     Ok(())
 }
 
+fn report(options: &mut Options, path: String) -> Result<(), Refusal> {
+    options.report = Some(path);
+    Ok(())
+}
+
+fn ask_for_json(options: &mut Options, _: String) -> Result<(), Refusal> {
+    options.as_json = true;
+    Ok(())
+}
+
 fn define(options: &mut Options, definition: String) -> Result<(), Refusal> {
     let (key, value) = (definition.split_once('='))
         .ok_or_else(|| Refusal::new(Status::UnknownOption, format!("`-D` needs KEY=VALUE, not `{definition}`")))?;
@@ -173,11 +217,19 @@ fn unknown(argument: &str) -> Refusal {
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Options, Refusal> {
     let not_text = |bad: OsString| Refusal::new(Status::IllegalArguments, format!("`{}` is not UTF-8", bad.display()));
     let arguments: Vec<_> = arguments.map(OsString::into_string).collect::<Result<_, _>>().map_err(not_text)?;
-    let mut arguments = arguments.into_iter().peekable();
+    // Pig runs a script that is called `test`, and ignores any words after it.
+    let is_script = matches!(&arguments[..], [only] if Path::new(only).is_file());
+    let command = COMMANDS.iter().find(|command| !is_script && arguments.first().is_some_and(|it| it == command.name));
+    let mut arguments = arguments.into_iter().skip(command.iter().len()).peekable();
     let mut options = Options::default();
     // The text after `-e` can start with a comment.
     let is_option = |word: &String| word.starts_with('-') && !(word.starts_with("--") && word.contains('\n'));
-    while let Some(argument) = arguments.next_if(is_option) {
+    // A command's options can also follow its operands.
+    while let Some(argument) = arguments.next_if(|word| command.is_some() || is_option(word)) {
+        if !is_option(&argument) {
+            options.leftovers.push(argument);
+            continue;
+        }
         let name = argument.trim_start_matches('-');
         if name.is_empty() {
             break;
@@ -210,6 +262,18 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Options, Refus
             Effect::Other(apply) => apply(&mut options, value)?,
             Effect::Ignored => {}
         }
+    }
+    if options.as_json && !command.is_some_and(|command| command.task == Task::Survey) {
+        return Err(Refusal::new(Status::IllegalArguments, "`-json` is an option of `pigiron check`"));
+    }
+    if let Some(Command { name, operands, task, .. }) = command {
+        options.leftovers.extend(arguments);
+        let is_plain = options.task == Task::Run && matches!(options.script, Script::StandardInput);
+        if !is_plain || options.report.is_some() || (operands.is_empty() && !options.leftovers.is_empty()) {
+            let usage = format!("pigiron {name} {operands}");
+            return Err(Refusal::new(Status::IllegalArguments, format!("this command is `{}`", usage.trim_end())));
+        }
+        return Ok(Options { task: *task, ..options });
     }
     match &mut options.script {
         Script::Text(text) => *text = arguments.by_ref().collect::<Vec<_>>().join(" "),
