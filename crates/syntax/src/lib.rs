@@ -27,6 +27,7 @@ mod macros;
 mod mapped;
 mod parameters;
 mod parser;
+pub mod pieces;
 mod print;
 mod reader;
 mod scan;

@@ -38,7 +38,7 @@ pub enum Command {
         numbered: bool,
     },
     Clear,
-    Help,
+    Help(Option<Text>),
     Quit,
     Kill(Text),
     /// A statement for HCatalog.

@@ -99,6 +99,30 @@ pub enum OperatorKind {
     Sql(Sql),
 }
 
+impl OperatorKind {
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Load(_) => "LOAD",
+            Self::Foreach { .. } => "FOREACH",
+            Self::Filter { .. } => "FILTER",
+            Self::Group { inputs, .. } if inputs.len() > 1 => "COGROUP",
+            Self::Group { .. } => "GROUP",
+            Self::Cube { .. } => "CUBE",
+            Self::Join { .. } => "JOIN",
+            Self::Cross { .. } => "CROSS",
+            Self::Order { .. } => "ORDER",
+            Self::Rank { .. } => "RANK",
+            Self::Limit { .. } => "LIMIT",
+            Self::Sample { .. } => "SAMPLE",
+            Self::Distinct { .. } => "DISTINCT",
+            Self::Union { .. } => "UNION",
+            Self::Stream { .. } => "STREAM",
+            Self::Native(_) => "MAPREDUCE",
+            Self::Sql(_) => "SQL",
+        }
+    }
+}
+
 /// `SQL 'query'`, or the same in backticks, where nothing is an escape.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sql {

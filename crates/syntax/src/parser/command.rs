@@ -67,7 +67,7 @@ const VERBS: [(&str, Verb); 34] = [
     ("sql", Verb::Sql),
 ];
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     VERBS.into_iter().map(|(name, _)| name)
 }
 
@@ -188,7 +188,7 @@ impl Words {
             Verb::Aliases => Command::Aliases,
             Verb::History => Command::History { numbered: !self.eat("-n") },
             Verb::Clear => Command::Clear,
-            Verb::Help => Command::Help,
+            Verb::Help => Command::Help(self.words.pop_front()),
             Verb::Quit => Command::Quit,
             Verb::Kill => Command::Kill(self.one("a job's id")?),
             Verb::Sql => Command::Sql(self.one("a statement")?),

@@ -14,8 +14,10 @@ mod sql;
 mod statement;
 mod types;
 
-pub(crate) use command::{file_command_name, starts_command};
-pub(crate) use types::simple_type_name;
+pub(crate) use command::{file_command_name, names as command_names, starts_command};
+pub(crate) use operator::KEYWORDS as OPERATORS;
+pub(crate) use statement::KEYWORDS as STATEMENTS;
+pub(crate) use types::{simple_type_name, type_names};
 
 use crate::ast::{FieldDef, FunctionSpec, Name, Spanned, Statement, Text};
 use crate::lexer::{Kind, Token, token_at};

@@ -7,7 +7,7 @@ use crate::ast::{
 };
 use crate::{Diagnostic, Result};
 
-pub(super) const KEYWORDS: [&str; 17] = [
+pub(crate) const KEYWORDS: [&str; 17] = [
     "LOAD",
     "FOREACH",
     "FILTER",

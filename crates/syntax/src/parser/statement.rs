@@ -5,7 +5,7 @@ use crate::ast::{Name, Otherwise, Split, SplitBranch, Statement, StatementKind, 
 use crate::lexer::Kind;
 use crate::{Diagnostic, Result};
 
-const KEYWORDS: [&str; 5] = ["STORE", "SPLIT", "ASSERT", "DEFINE", "IMPORT"];
+pub(crate) const KEYWORDS: [&str; 5] = ["STORE", "SPLIT", "ASSERT", "DEFINE", "IMPORT"];
 
 impl Parser<'_> {
     pub(super) fn item(&mut self) -> Result<Item> {

@@ -21,6 +21,10 @@ const SIMPLE: [(&str, Type); 10] = [
 /// Each collection's keyword and opening bracket. Either one is enough.
 const COLLECTIONS: [(&str, &str); 3] = [("tuple", "("), ("bag", "{"), ("map", "[")];
 
+pub(crate) fn type_names() -> impl Iterator<Item = &'static str> {
+    SIMPLE.iter().map(|(name, _)| *name).chain(COLLECTIONS.map(|(name, _)| name))
+}
+
 pub(crate) fn simple_type_name(simple: &Type) -> &'static str {
     SIMPLE.into_iter().find(|(_, other)| other == simple).map_or("", |(name, _)| name)
 }
