@@ -12,7 +12,7 @@ use pigiron_syntax::{Diagnostic, Result, Span};
 use crate::Catalog;
 use crate::context::Context;
 use crate::definitions::Definitions;
-use crate::names::{describe, without_prefixes};
+use crate::names::{INLINE_PREFIX, describe, without_prefixes};
 use crate::operator::filter;
 use crate::row::{Row, Rows};
 
@@ -99,6 +99,8 @@ pub struct Binder {
 struct Names {
     /// The alias that it was made under, which GROUP and JOIN use even after `other = alias;`.
     alias: Arc<str>,
+    /// The keyword of its operator, if that is in parentheses.
+    inline: Option<&'static str>,
     keys: Vec<Option<String>>,
     nested: NestedSchemas,
     /// The number of operators in the longest chain that makes it.
@@ -189,15 +191,22 @@ impl Binder {
             return if self.names[id.0].chain > CHAIN { Err(too_long()) } else { Ok(id) };
         };
         let (rows, nested) = self.operator(operator, &Origin { alias: None, span: operator.span }, catalog)?;
-        // Like Pig's, the name is unique and no script can spell it.
-        Ok(self.add(&format!("1-{}", self.names.len()), rows, nested))
+        let id = self.add(&format!("{INLINE_PREFIX}{}", self.names.len()), rows, nested);
+        self.names[id.0].inline = Some(operator.kind.keyword());
+        Ok(id)
     }
 
     /// One use of a relation, with columns of its own.
     pub(crate) fn read(&self, id: RelationId, origin: &Origin) -> Rows {
         let (relation, names) = (&self.dataflow[id], &self.names[id.0]);
         let columns = relation.plan.columns().iter().map(pigiron_plan::Column::twin).collect();
-        let row = Row { name: names.alias.clone(), schema: relation.schema.clone(), columns, keys: names.keys.clone() };
+        let row = Row {
+            name: names.alias.clone(),
+            inline: names.inline,
+            schema: relation.schema.clone(),
+            columns,
+            keys: names.keys.clone(),
+        };
         let picks = crate::row::picks_by_position(&row.columns);
         Rows { part_files: relation.part_files, ..Rows::leaf(Op::Use { relation: id, picks }, row, origin) }
     }
@@ -218,7 +227,7 @@ impl Binder {
 
     fn add(&mut self, alias: &str, Rows { plan, row, part_files }: Rows, nested: NestedSchemas) -> RelationId {
         let chain = 1 + plan.relations().into_iter().map(|input| self.names[input.0].chain).max().unwrap_or(0);
-        self.names.push(Names { alias: alias.into(), keys: row.keys, nested, chain });
+        self.names.push(Names { alias: alias.into(), inline: None, keys: row.keys, nested, chain });
         self.dataflow.add(Relation { plan, schema: row.schema, part_files })
     }
 

@@ -63,6 +63,13 @@ fn as_written(function: &ast::FunctionSpec) -> FuncSpec {
 }
 
 impl Binder {
+    /// The names that DEFINE and REGISTER have given, each with the name of the function or format that it stands for.
+    pub fn own_functions(&self) -> Vec<(String, String)> {
+        let defined = self.definitions.functions.iter().map(|(name, spec)| (name.clone(), spec.name.clone()));
+        let registered = self.settings.directory.iter().flat_map(|directory| directory.names());
+        defined.chain(registered.map(|name| (name.clone(), name))).collect()
+    }
+
     /// The function that a call names, with the arguments of its DEFINE.
     pub fn function(&self, name: &ast::Name) -> Result<FuncSpec> {
         let defined = self.definitions.functions.get(&name.value).cloned();

@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use pigiron_data::{Field, Type, describe_fields};
 use pigiron_syntax::{Diagnostic, Result, Span, ast};
 
+/// Pig names a relation in parentheses by this and a number, so that no script can spell the name.
+pub(crate) const INLINE_PREFIX: &str = "1-";
+
 /// The line that DESCRIBE prints.
 pub(crate) fn describe(name: &str, fields: Option<&[Field]>) -> String {
     match fields {
@@ -56,15 +59,30 @@ pub(crate) fn check_distinct<'a>(names: impl IntoIterator<Item = (&'a str, Span)
 #[derive(Clone, Copy)]
 pub(crate) struct Schema<'a> {
     pub owner: &'a str,
+    /// The keyword of the operator in parentheses that the owner is.
+    pub inline: Option<&'static str>,
     pub fields: Option<&'a [Field]>,
 }
 
-impl Schema<'_> {
+impl<'a> Schema<'a> {
+    pub fn of(owner: &'a str, fields: Option<&'a [Field]>) -> Self {
+        Self { owner, inline: None, fields }
+    }
+
+    /// The owner, as a part of a sentence.
+    pub fn called(self) -> String {
+        match self.inline {
+            Some(keyword) => format!("the {keyword} in parentheses"),
+            None if self.owner.starts_with(INLINE_PREFIX) => "the bag of the relation in parentheses".to_owned(),
+            None => format!("`{}`", self.owner),
+        }
+    }
+
     pub fn position(self, column: &ast::Column, span: Span) -> Result<usize> {
         match (column, self.fields) {
             (ast::Column::Name(name), _) => self.find(name, span)?.ok_or_else(|| self.missing(name, span)),
             (ast::Column::Position(position), Some(fields)) if *position >= fields.len() => {
-                let error = Diagnostic::invalid(span, format!("`{}` has no field ${position}", self.owner));
+                let error = Diagnostic::invalid(span, format!("{} has no field ${position}", self.called()));
                 Err(self.noted(error.label(format!("its last field is ${}", fields.len().saturating_sub(1)))))
             }
             (ast::Column::Position(position), _) => Ok(*position),
@@ -79,16 +97,19 @@ impl Schema<'_> {
             return Ok(found.first().copied());
         }
         let names: Vec<_> = found.iter().filter_map(|&position| fields[position].name.as_deref()).collect();
-        let error = Diagnostic::invalid(span, format!("`{name}` is ambiguous in `{}`", self.owner));
-        Err(self.noted(error.label(format!("it could be `{}`", names.join("` or `")))))
+        let error = Diagnostic::invalid(span, format!("`{name}` is ambiguous in {}", self.called()));
+        let error = self.noted(error.label(format!("it could be `{}`", names.join("` or `"))));
+        let is_unspellable = names.iter().any(|name| name.contains(INLINE_PREFIX));
+        let hint = "a prefix of numbers stands for a relation in parentheses; give that an alias, or use a position";
+        Err(if is_unspellable { error.hint(hint) } else { error })
     }
 
     pub fn missing(self, name: &str, span: Span) -> Diagnostic {
         let Some(fields) = self.fields else {
-            return Diagnostic::invalid(span, format!("`{}` has no schema, so it has no field `{name}`", self.owner))
+            return Diagnostic::invalid(span, format!("{} has no schema, so it has no field `{name}`", self.called()))
                 .hint("use a position such as `$0`, or name the fields with AS");
         };
-        let error = self.noted(Diagnostic::invalid(span, format!("`{}` has no field `{name}`", self.owner)));
+        let error = self.noted(Diagnostic::invalid(span, format!("{} has no field `{name}`", self.called())));
         let holds_it = |field: &&Field| !matches(inner_fields(&field.ty).unwrap_or_default(), name).is_empty();
         if let Some(holder) = fields.iter().find(holds_it).and_then(|field| field.name.as_ref()) {
             return error.label(format!("did you mean `{holder}.{name}`?"));
@@ -99,7 +120,8 @@ impl Schema<'_> {
 
     /// The error, with the schema as a note.
     pub fn noted(self, error: Diagnostic) -> Diagnostic {
-        error.note(describe(self.owner, self.fields))
+        let name = if self.owner.starts_with(INLINE_PREFIX) { &self.called() } else { self.owner };
+        error.note(describe(name, self.fields))
     }
 }
 

@@ -76,6 +76,8 @@ pub(crate) fn picks_by_position(columns: &[Column]) -> Vec<Pick> {
 pub(crate) struct Row {
     /// The alias of the relation or the name of the bag.
     pub name: Arc<str>,
+    /// For an operator in parentheses, whose name means nothing to a person, its keyword.
+    pub inline: Option<&'static str>,
     pub schema: Option<Vec<Field>>,
     /// One for each field; with no schema, one open tuple.
     pub columns: Vec<Column>,
@@ -106,7 +108,7 @@ impl Row {
     }
 
     pub fn schema(&self) -> Schema<'_> {
-        Schema { owner: &self.name, fields: self.schema.as_deref() }
+        Schema { inline: self.inline, ..Schema::of(&self.name, self.schema.as_deref()) }
     }
 
     /// What `*` stands for.

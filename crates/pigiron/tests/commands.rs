@@ -160,3 +160,19 @@ fn aliases_and_history_list_what_came_before() {
 fn grunts_sql_is_refused_by_name() {
     Sandbox::new().run("sql show tables;").ends(6, "`sql`, which needs HCatalog");
 }
+
+#[test]
+fn a_relation_in_parentheses_has_its_number_only_in_schemas() {
+    let sandbox = Sandbox::new();
+    let grouped = sandbox.run_on_rows("g = GROUP (DISTINCT rows) BY k; DESCRIBE g; EXPLAIN g;").succeeds();
+    let (schema, plan) = grouped.split_once('\n').unwrap();
+    assert!(schema.contains(",1-1: {") && plan.contains(" as inline") && !plan.contains("1-1"), "{grouped}");
+    for (statement, message) in [
+        ("x = FOREACH (JOIN rows BY k, (LIMIT rows 1) BY k) GENERATE z;", "the JOIN in parentheses has no field `z`"),
+        ("x = FOREACH (CROSS rows, (LIMIT rows 1)) GENERATE k;", "give that an alias, or use a position"),
+        ("x = JOIN rows BY k LEFT, (LOAD 'in.txt') BY $0;", "needs a schema for the LOAD in parentheses"),
+        ("x = FOREACH (GROUP (LIMIT rows 1) ALL) GENERATE $1.z;", "the bag of the relation in parentheses has no"),
+    ] {
+        sandbox.run_on_rows(statement).ends(6, message);
+    }
+}

@@ -72,7 +72,11 @@ impl<'n> Printer<'n> {
 
     fn column(&mut self, column: &Column) -> String {
         let label = self.labels.entry(column.id).or_insert_with(|| {
-            let name = column.name.0.as_deref().unwrap_or_default();
+            // Pig names a relation in parentheses by two numbers, such as `1-5`.
+            let is_numbered = |part: &str| part.strip_prefix("1-").is_some_and(|rest| rest.parse::<usize>().is_ok());
+            let parts = column.name.0.as_deref().unwrap_or_default().split("::");
+            let name =
+                &parts.map(|part| if is_numbered(part) { "inline" } else { part }).collect::<Vec<_>>().join("::");
             let uses = self.uses_of_name.entry(name.to_owned()).or_default();
             *uses += 1;
             if *uses == 1 && !name.is_empty() { name.to_owned() } else { format!("{name}#{uses}") }
@@ -84,6 +88,7 @@ impl<'n> Printer<'n> {
         match op {
             Op::Load { source, picks } => format!("Load '{}' {}", source.location, self.picks(picks)),
             Op::Use { relation, picks } => format!("Read {} {}", (self.name)(*relation), self.picks(picks)),
+            Op::Values { rows, picks } => format!("Values {} rows {}", rows.len(), self.picks(picks)),
             Op::Items { bag, picks, .. } => format!("Items {} {}", self.expr(bag), self.picks(picks)),
             Op::Flatten { list, picks } => format!("Flatten {} {}", self.expr(list), self.picks(picks)),
             Op::Project(columns) => {

@@ -111,7 +111,7 @@ impl Scope<'_> {
             Some(fields) => Named { name: fields[position].name.clone(), expr: read(position, &fields[position].ty) },
             None => self.context.field(read(0, &source.plan.columns()[0].ty), position),
         };
-        let positions = positions(Schema { owner: alias, fields: source.schema.as_deref() }, columns)?;
+        let positions = positions(Schema::of(alias, source.schema.as_deref()), columns)?;
         Ok(one_or_tuple(alias, positions.into_iter().map(field).collect()))
     }
 
@@ -128,7 +128,7 @@ impl Scope<'_> {
             }
             _ => return Err(self.wrong_type("only a tuple or a bag has fields", &ty, span)),
         };
-        let positions = positions(Schema { owner: &owner, fields: inner_fields(&ty) }, columns)?;
+        let positions = positions(Schema::of(&owner, inner_fields(&ty)), columns)?;
         if let [position] = positions[..] {
             return Ok(self.context.field(whole, position));
         }

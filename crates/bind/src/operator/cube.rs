@@ -20,7 +20,7 @@ pub(super) fn cube(context: &Context<'_>, rows: Rows, clauses: &[ast::CubeClause
     let Some(mut others) = Item::all_known(&row.items()) else {
         return Err(Diagnostic::invalid(
             context.origin.span,
-            format!("CUBE needs a schema, and `{}` has none", row.name),
+            format!("CUBE needs a schema, and {} has none", row.schema().called()),
         )
         .hint("name its fields with AS"));
     };

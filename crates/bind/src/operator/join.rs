@@ -23,9 +23,12 @@ pub(super) fn join(
         ast::JoinKind::Full => (JoinKind::Full, 0..2),
     };
     if let Some(Input { rows, span }) = inputs[padded].iter().find(|input| input.rows.row.schema.is_none()) {
-        return Err(Diagnostic::invalid(*span, format!("this outer join needs a schema for `{}`", rows.row.name))
-            .label("a missing row of it becomes one null for each field")
-            .hint("name its fields with AS"));
+        return Err(Diagnostic::invalid(
+            *span,
+            format!("this outer join needs a schema for {}", rows.row.schema().called()),
+        )
+        .label("a missing row of it becomes one null for each field")
+        .hint("name its fields with AS"));
     }
     let written = |(input, side): (&Input, &ast::JoinInput)| {
         Ok((Scope::new(context, &input.rows.row).keys(&side.keys)?, side.span))

@@ -38,8 +38,11 @@ pub(super) fn same_for_all_rows(scope: &Scope<'_>, operator: &str, amount: &ast:
     if expr.reads().is_empty() {
         return Ok(expr);
     }
-    Err(Diagnostic::invalid(amount.span, format!("{operator} cannot depend on a field of `{}`", scope.row.name))
-        .hint("use a constant, or a field of a relation that has one row, as in `totals.n`"))
+    Err(Diagnostic::invalid(
+        amount.span,
+        format!("{operator} cannot depend on a field of {}", scope.row.schema().called()),
+    )
+    .hint("use a constant, or a field of a relation that has one row, as in `totals.n`"))
 }
 
 pub(super) fn rank(context: &Context<'_>, rows: Rows, keys: &[ast::SortKey], dense: bool) -> Result<Rows> {

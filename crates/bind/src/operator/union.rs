@@ -79,9 +79,9 @@ fn named_fields(input: &Input) -> Result<&[Field]> {
         Diagnostic::invalid(input.span, format!("UNION ONSCHEMA matches fields by name, and {what}"))
             .hint("name it with AS")
     };
-    let fields = schema.fields.ok_or_else(|| lacks(format!("`{}` has no schema", schema.owner)))?;
+    let fields = schema.fields.ok_or_else(|| lacks(format!("{} has no schema", schema.called())))?;
     match fields.iter().position(|field| field.name.is_none()) {
-        Some(position) => Err(schema.noted(lacks(format!("${position} of `{}` has none", schema.owner)))),
+        Some(position) => Err(schema.noted(lacks(format!("${position} of {} has none", schema.called())))),
         None => Ok(fields),
     }
 }
@@ -107,7 +107,7 @@ fn clash(so_far: &Field, position: usize, input: &Input) -> Diagnostic {
     let row = &input.rows.row;
     let field = so_far.name.as_ref().map_or(format!("${position}"), |name| format!("`{name}`"));
     let here = a(&row.columns[position].ty);
-    let message = format!("{field} is {here} in `{}`, and {} in an earlier input", row.name, a(&so_far.ty));
+    let message = format!("{field} is {here} in {}, and {} in an earlier input", row.schema().called(), a(&so_far.ty));
     row.schema().noted(Diagnostic::invalid(input.span, message)).hint("cast one of them to the type of the other")
 }
 
