@@ -9,6 +9,7 @@ mod explain;
 mod joins;
 mod lookups;
 mod outputs;
+mod saved;
 mod scalars;
 mod sharing;
 mod side;
@@ -21,13 +22,17 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::TryStreamExt;
 use futures::future::try_join_all;
 pub use outputs::Store;
-use pigiron_plan::{Dataflow, Op, Plan, RelationId, Schedule};
+use pigiron_plan::{Dataflow, Op, Plan, RelationId, Schedule, Source};
+use pigiron_storage::InputFile;
 use pigiron_syntax::Diagnostic;
+pub use saved::Saved;
 
+use self::saved::Saving;
 use crate::Engine;
 use crate::error::{Error, Result};
 use crate::explanation::{Purpose, Recorder};
@@ -55,28 +60,40 @@ pub struct Run<'a> {
     prepared: HashMap<RelationId, Result<Plan>>,
     last_relation: usize,
     reports: Arc<Reports>,
-    /// Only for EXPLAIN ANALYZE.
+    /// Only for EXPLAIN ANALYZE, and if the engine measures.
     recorder: Option<Recorder>,
+    saving: Saving,
+    saved_memory: Option<MemoryReservation>,
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn new(engine: &'a Engine, dataflow: &Dataflow, outputs: &[RelationId]) -> Self {
-        let schedule = Schedule::new(dataflow, outputs, &engine.rewriter);
-        let (kept, sides, branches, prepared, reports) = Default::default();
-        Self {
+    pub(crate) fn new(
+        engine: &'a Engine,
+        dataflow: &Dataflow,
+        outputs: &[RelationId],
+        saved: &[(RelationId, &Saved)],
+    ) -> Self {
+        let given: Vec<_> = saved.iter().map(|(relation, _)| *relation).collect();
+        let schedule = Schedule::new(dataflow, outputs, &given, &engine.rewriter);
+        let (kept, sides, branches, prepared) = Default::default();
+        let mut run = Self {
             engine,
             dataflow: dataflow.clone(),
             schedule,
-            inputs: Inputs::new(&engine.config.access),
+            inputs: Inputs::new(&engine.config),
             kept,
             failed: HashMap::new(),
             sides,
             branches,
             prepared,
             last_relation: usize::MAX,
-            reports,
-            recorder: None,
-        }
+            reports: Arc::new(Reports::new(&engine.config)),
+            recorder: engine.config.measures.then(|| Recorder::new(Arc::clone(engine.tasks.memory_pool()))),
+            saving: Saving::Off,
+            saved_memory: None,
+        };
+        saved.iter().for_each(|(relation, rows)| run.read_saved(*relation, rows));
+        run
     }
 
     /// Fails if a LOAD that the output depends on has no files.
@@ -88,9 +105,15 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// The files that a LOAD reads.
+    pub fn files(&mut self, source: &Source) -> Result<Arc<[InputFile]>, Diagnostic> {
+        Ok(self.inputs.files(source)?)
+    }
+
     /// The warnings of all that ran.
-    pub fn finish(self) -> Findings {
-        self.reports.findings()
+    pub fn finish(mut self) -> Findings {
+        let explanation = self.recorder.take().map(|recorder| self.explanation(recorder));
+        Findings { explanation, ..self.reports.findings() }
     }
 
     /// The scheduled relations that a plan needs and that are not there yet, each after those that it needs.
@@ -139,13 +162,10 @@ impl<'a> Run<'a> {
 
     /// Runs a prepared plan, and keeps its columns as these positions of the relation.
     fn keep(&mut self, relation: RelationId, plan: &Plan, positions: Vec<usize>, purpose: Purpose) -> Result<()> {
-        let rows = self.lower(
-            plan,
-            purpose == Purpose::Shared || (purpose == Purpose::Bags && self.is_sorted(plan)),
-            Some(purpose),
-        )?;
+        let in_order = purpose == Purpose::Shared || (purpose == Purpose::Bags && self.is_sorted(plan));
+        let rows = self.lower(plan, in_order, purpose)?;
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
-        let kept = Kept::new(self.engine.runtime.block_on(self.collect(rows.exec, true))?, positions);
+        let kept = Kept::new(self.engine.wait(self.collect(rows.exec, true))?, positions);
         self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), ..kept });
         Ok(())
     }
@@ -184,19 +204,12 @@ impl<'a> Run<'a> {
         plan.uses().iter().filter_map(|relation| Some(self.branches.get(relation)?.0)).collect()
     }
 
-    /// A plan with no purpose is not a job that EXPLAIN ANALYZE shows.
-    fn lower(&mut self, plan: &Plan, in_order: bool, purpose: Option<Purpose>) -> Result<Stream> {
+    fn lower(&mut self, plan: &Plan, in_order: bool, purpose: Purpose) -> Result<Stream> {
         let Self { engine, inputs, kept, branches, reports, recorder, .. } = self;
-        let mut lowering = Lowering {
-            config: &engine.config,
-            inputs,
-            kept,
-            branches,
-            reports,
-            recorder: purpose.and(recorder.as_mut()),
-        };
+        let mut lowering =
+            Lowering { config: &engine.config, inputs, kept, branches, reports, recorder: recorder.as_mut() };
         let rows = lowering.job(plan, in_order)?;
-        if let Some((recorder, purpose)) = lowering.recorder.zip(purpose) {
+        if let Some(recorder) = lowering.recorder {
             recorder.add_job(plan, purpose);
         }
         Ok(rows)
@@ -222,7 +235,7 @@ impl<'a> Run<'a> {
     }
 
     fn stream(&mut self, plan: &Plan, receive: &mut dyn FnMut(&RecordBatch) -> ControlFlow<()>) -> Result<()> {
-        let rows = self.lower(plan, true, None)?;
+        let rows = self.lower(plan, true, Purpose::Output)?;
         // Concatenate runs its input on the workers, even one partition, while this thread takes the rows.
         let exec = if rows.partitions() == 1 && rows.is_large {
             Operator::Concatenate.on(rows.exec)
@@ -230,7 +243,7 @@ impl<'a> Run<'a> {
             rows.gathered().exec
         };
         let exec = self.runnable(exec)?;
-        self.engine.runtime.block_on(async {
+        self.engine.wait(async {
             let mut batches = exec.execute(0, Arc::clone(&self.engine.tasks))?;
             while batches.try_next().await?.is_some_and(|rows| receive(&rows).is_continue()) {}
             Ok(())

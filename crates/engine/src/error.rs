@@ -7,6 +7,7 @@ use datafusion_common::DataFusionError;
 use pigiron_data::Failure;
 use pigiron_eval::EvalError;
 use pigiron_syntax::{Diagnostic, Span};
+use tokio_util::sync::CancellationToken;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -17,6 +18,15 @@ pub(crate) struct Error(pub Diagnostic);
 impl Error {
     pub fn run_time(message: impl Into<String>) -> Self {
         Self(Diagnostic::invalid(Span::default(), message))
+    }
+
+    pub fn cancelled() -> Self {
+        Self::run_time("the job is cancelled")
+    }
+
+    /// For a thread that computes, and so is never told to stop.
+    pub fn check(cancel: &CancellationToken) -> Result<()> {
+        if cancel.is_cancelled() { Err(Self::cancelled()) } else { Ok(()) }
     }
 
     pub fn bug(message: impl Into<String>) -> Self {

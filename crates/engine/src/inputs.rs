@@ -9,6 +9,7 @@ use pigiron_storage::{Access, InputFile, Loader};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::{Config, Progress};
 
 /// A LOAD's files, and the loader that keeps what it learns of them, such as their footers.
 #[derive(Clone)]
@@ -26,12 +27,13 @@ impl Input {
 
 pub(crate) struct Inputs {
     access: Access,
+    progress: Option<Arc<Progress>>,
     listed: HashMap<(String, String, FuncSpec), Input>,
 }
 
 impl Inputs {
-    pub fn new(access: &Access) -> Self {
-        Self { access: access.clone(), listed: HashMap::new() }
+    pub fn new(config: &Config) -> Self {
+        Self { access: config.access.clone(), progress: config.progress.clone(), listed: HashMap::new() }
     }
 
     pub fn forget(&mut self) {
@@ -46,7 +48,8 @@ impl Inputs {
         let located = |error| Error::storage(error, source.span);
         let loader = Loader::of(&source.loader).map_err(located)?;
         let place = self.access.place(&source.base, &source.location);
-        let files = loader.files(&place, source.schema.as_deref()).map_err(located)?.into();
+        let files: Arc<[_]> = loader.files(&place, source.schema.as_deref()).map_err(located)?.into();
+        self.progress.iter().for_each(|progress| progress.expect(&files));
         Ok(self.listed.entry(key).or_insert(Input { loader, files }).clone())
     }
 

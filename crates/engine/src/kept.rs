@@ -47,6 +47,10 @@ impl Kept {
 }
 
 impl Part {
+    pub fn of(batches: Vec<RecordBatch>, memory: MemoryReservation) -> Self {
+        Self { rows: batches.iter().map(RecordBatch::num_rows).sum(), batches, file: None, _memory: memory }
+    }
+
     /// Drains the stream. Once it has more than `most_bytes`, or the pool refuses, all of it goes to a file.
     /// With no such limit it is a few rows that have to stay in memory.
     pub async fn collect(

@@ -11,6 +11,7 @@ mod kept;
 mod lower;
 mod memory;
 mod physical;
+mod progress;
 mod reports;
 mod side_files;
 mod spill;
@@ -22,15 +23,18 @@ use std::sync::Arc;
 use datafusion_execution::TaskContext;
 use datafusion_execution::config::SessionConfig;
 use datafusion_execution::runtime_env::RuntimeEnvBuilder;
-pub use driver::{Run, Store};
+pub use driver::{Run, Saved, Store};
+pub use lower::key_of;
 pub use memory::LEAST_MEMORY_LIMIT;
 use pigiron_plan::rewrite::Rewriter;
 use pigiron_plan::{Dataflow, RelationId};
 pub use pigiron_sql::describe as describe_query;
 use pigiron_storage::Access;
 use pigiron_syntax::Diagnostic;
+pub use progress::{Progress, Reading};
 pub use reports::Findings;
 use tokio::runtime::Runtime;
+pub use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
 use crate::explanation::Explanation;
@@ -59,10 +63,16 @@ pub struct Config {
     pub checks_separator: bool,
     /// Whether each plan is encoded and decoded before it runs, as it would be on its way to a cluster.
     pub through_protobuf: bool,
+    /// Whether each run counts its rows and its time, as EXPLAIN ANALYZE does.
+    pub measures: bool,
     /// How remote file systems are reached.
     pub access: Access,
     /// Variables that are added to the environment of each STREAM's command.
     pub command_environment: Vec<(String, String)>,
+    /// Once it is cancelled, every job fails within a batch of rows.
+    pub cancel: CancellationToken,
+    /// Where scans say how far they have got.
+    pub progress: Option<Arc<Progress>>,
 }
 
 impl Default for Config {
@@ -76,8 +86,11 @@ impl Default for Config {
             disabled_rewrites: Vec::new(),
             checks_separator: true,
             through_protobuf: false,
+            measures: false,
             access: Access::default(),
             command_environment: Vec::new(),
+            cancel: CancellationToken::new(),
+            progress: None,
         }
     }
 }
@@ -110,7 +123,7 @@ impl Engine {
         let fan_in = (memory_limit / threads / BYTES_FOR_A_MERGED_FILE).max(2);
         let environment = RuntimeEnvBuilder::new().with_disk_manager_builder(spill_folder::disk_manager());
         let environment = environment.with_memory_pool(pool).with_max_spill_merge_fan_in(fan_in);
-        let forks = Arc::new(Forks::default());
+        let (forks, session) = (Arc::new(Forks::default()), session.with_extension(Arc::new(config.cancel.clone())));
         let tasks = TaskContext::default()
             .with_session_config(session.with_extension(Arc::clone(&forks)).with_extension(Arc::clone(&memory)))
             .with_runtime(environment.build_arc()?);
@@ -119,7 +132,10 @@ impl Engine {
             .thread_stack_size(STACK_BYTES)
             .build()
             .map_err(|cause| Error::run_time(format!("cannot start {threads} threads: {cause}")))?;
-        let rewriter = Rewriter::new(|expr| pigiron_eval::constant(expr).ok(), config.disabled_rewrites.clone());
+        let mut rewriter = Rewriter::new(|expr| pigiron_eval::constant(expr).ok(), config.disabled_rewrites.clone());
+        if config.measures {
+            rewriter.keep_notes();
+        }
         Ok(Self { config, rewriter, runtime, tasks: Arc::new(tasks), forks, memory })
     }
 
@@ -137,6 +153,20 @@ impl Engine {
 
     /// Plans a batch of outputs, so that the work that they share is done once. Nothing runs until one is asked for.
     pub fn start(&self, dataflow: &Dataflow, outputs: &[RelationId]) -> Run<'_> {
-        Run::new(self, dataflow, outputs)
+        self.resume(dataflow, outputs, &[])
+    }
+
+    /// Like [`Self::start`], but these relations are read from what earlier runs have saved.
+    pub fn resume(&self, dataflow: &Dataflow, outputs: &[RelationId], saved: &[(RelationId, &Saved)]) -> Run<'_> {
+        Run::new(self, dataflow, outputs, saved)
+    }
+
+    /// Waits for a job, or drops it when it is cancelled.
+    fn wait<T>(&self, job: impl Future<Output = Result<T>>) -> Result<T> {
+        self.runtime.block_on(self.unless_cancelled(job))
+    }
+
+    async fn unless_cancelled<T>(&self, job: impl Future<Output = Result<T>>) -> Result<T> {
+        self.config.cancel.run_until_cancelled(job).await.unwrap_or_else(|| Err(Error::cancelled()))
     }
 }

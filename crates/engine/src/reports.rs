@@ -7,25 +7,44 @@ use pigiron_eval::{Warning, Warnings};
 use pigiron_storage::{Loss, Lost, ScanReport, Spot};
 use pigiron_syntax::{Diagnostic, Span};
 
+use crate::explanation::Explanation;
 use crate::side_files::SideFiles;
+use crate::{CancellationToken, Config, Progress};
 
 /// What a run has to warn of.
-#[derive(Debug)]
+#[derive(Default)]
 pub struct Findings {
     /// Signs that a LOAD is not the one that its files need.
     pub advice: Vec<Diagnostic>,
     /// Values that became null, and records that were dropped.
     pub losses: Vec<Diagnostic>,
+    /// The rows and the time of each step, if the engine measures them.
+    pub explanation: Option<Explanation>,
+}
+
+impl Findings {
+    /// Adds the warnings that it does not have yet.
+    pub fn add(&mut self, other: &Self) {
+        for (own, more) in [(&mut self.advice, &other.advice), (&mut self.losses, &other.losses)] {
+            own.extend(more.iter().filter(|finding| !own.contains(finding)).cloned().collect::<Vec<_>>());
+        }
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Reports {
+    pub cancel: CancellationToken,
+    pub progress: Option<Arc<Progress>>,
     pub expressions: Warnings,
     pub side_files: SideFiles,
     scans: Mutex<Vec<(Span, Arc<ScanReport>)>>,
 }
 
 impl Reports {
+    pub fn new(config: &Config) -> Self {
+        Self { cancel: config.cancel.clone(), progress: config.progress.clone(), ..Self::default() }
+    }
+
     /// Where one scan of the LOAD at `span` counts the values that do not convert.
     pub fn new_scan(&self, span: Span) -> Arc<ScanReport> {
         let losses = Arc::default();
@@ -48,7 +67,8 @@ impl Reports {
             }
         }
         let of_scans = losses.into_iter().map(|(span, loss)| of_scan(span, &loss));
-        Findings { advice, losses: of_scans.chain(self.expressions.take().into_iter().map(of_expression)).collect() }
+        let losses = of_scans.chain(self.expressions.take().into_iter().map(of_expression)).collect();
+        Findings { advice, losses, explanation: None }
     }
 }
 

@@ -29,10 +29,11 @@ pub struct Kept {
 }
 
 impl Schedule {
-    pub fn new(dataflow: &Dataflow, outputs: &[RelationId], rewriter: &Rewriter) -> Self {
-        let schedule = Self::keeping(dataflow, outputs, &HashSet::new(), rewriter);
+    /// The rows of the `given` relations are at hand, so they are read like kept ones, and have no plans.
+    pub fn new(dataflow: &Dataflow, outputs: &[RelationId], given: &[RelationId], rewriter: &Rewriter) -> Self {
+        let schedule = Self::keeping(dataflow, outputs, given, &HashSet::new(), rewriter);
         let groups = schedule.groups_whose_copies_could_disagree();
-        if groups.is_empty() { schedule } else { Self::keeping(dataflow, outputs, &groups, rewriter) }
+        if groups.is_empty() { schedule } else { Self::keeping(dataflow, outputs, given, &groups, rewriter) }
     }
 
     /// A sum of doubles and the first few tuples of a bag depend on the order in which threads give their rows. A
@@ -66,8 +67,14 @@ impl Schedule {
     }
 
     /// The GROUPs that are written at `groups` are kept if they are used twice.
-    fn keeping(dataflow: &Dataflow, outputs: &[RelationId], groups: &HashSet<Span>, rewriter: &Rewriter) -> Self {
-        let kept = relations_to_keep(dataflow, outputs, groups);
+    fn keeping(
+        dataflow: &Dataflow,
+        outputs: &[RelationId],
+        given: &[RelationId],
+        groups: &HashSet<Span>,
+        rewriter: &Rewriter,
+    ) -> Self {
+        let kept = relations_to_keep(dataflow, outputs, given, groups);
         let mut commands = outputs.iter().flat_map(|&output| dataflow.commands(output));
         let may_scatter = commands.all(|command| command.feed == Feed::Shares);
         let rewrite = |plan| rewriter.rewrite_with(plan, may_scatter);
@@ -82,6 +89,9 @@ impl Schedule {
         }
         // All the users of a relation have larger ids, so by its turn every column that they read is known.
         while let Some((relation, positions)) = wanted.pop_last() {
+            if given.contains(&relation) {
+                continue;
+            }
             let plan = expand(dataflow, &dataflow[relation].plan, &kept);
             let all = plan.columns();
             let plan = rewrite(plan.select(&positions.iter().map(|&at| all[at].clone()).collect::<Vec<_>>()));
@@ -113,11 +123,19 @@ fn note_reads(plan: &Plan, wanted: &mut BTreeMap<RelationId, BTreeSet<usize>>) {
     }
 }
 
-fn relations_to_keep(dataflow: &Dataflow, outputs: &[RelationId], groups: &HashSet<Span>) -> BTreeSet<RelationId> {
+fn relations_to_keep(
+    dataflow: &Dataflow,
+    outputs: &[RelationId],
+    given: &[RelationId],
+    groups: &HashSet<Span>,
+) -> BTreeSet<RelationId> {
     let mut uses: BTreeMap<RelationId, usize> = BTreeMap::new();
     outputs.iter().for_each(|&output| *uses.entry(output).or_default() += 1);
-    let mut kept = BTreeSet::new();
+    let mut kept = BTreeSet::from_iter(given.iter().copied());
     while let Some((relation, count)) = uses.pop_last() {
+        if given.contains(&relation) {
+            continue;
+        }
         let plan = &dataflow[relation].plan;
         if count > MOST_REPEATS
             || (count > 1 && (groups.contains(&plan.origin.0.span) || !is_worth_repeating(dataflow, plan)))

@@ -125,13 +125,20 @@ fn construct<T: ?Sized>(
         None if is_among(&spec.name, &REFUSED) => {
             Err(Error::Unsupported { what: format!("the {role} `{}`", spec.name) })
         }
-        None => {
-            let mut known: Vec<_> = able().flat_map(|format| format.classes).copied().map(short_name).collect();
-            known.sort_unstable();
-            known.dedup();
-            Err(Error::UnknownFormat { role, name: spec.name.clone(), known })
-        }
+        None => Err(Error::UnknownFormat { role, name: spec.name.clone(), known: short_names(able()) }),
     }
+}
+
+/// The short names of the built-in storers, or else of the loaders.
+pub fn format_names(stores: bool) -> Vec<&'static str> {
+    short_names(FORMATS.iter().filter(|format| if stores { format.storer.is_some() } else { format.loader.is_some() }))
+}
+
+fn short_names(formats: impl Iterator<Item = &'static Format>) -> Vec<&'static str> {
+    let mut names: Vec<_> = formats.flat_map(|format| format.classes).copied().map(short_name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }
 
 fn short_name(class: &'static str) -> &'static str {

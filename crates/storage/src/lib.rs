@@ -25,7 +25,7 @@ pub use binary::{from_arrow, is_panic_caught, to_arrow};
 pub use compression::Compression;
 pub use encode::encode_dump;
 pub use error::{BoxedError, Error, Result};
-pub use format::{Provider, is_built_in, provide};
+pub use format::{Provider, format_names, is_built_in, provide};
 pub use loader::{Load, Loader, StoredSchema};
 pub use location::{InputFile, Place, resolve, same_spelling, url_of};
 pub use output::{Output, PartSpec, PartWriter, Spool, WrittenPart};

@@ -13,7 +13,7 @@ use pigiron_plan::{Expr, Op, Plan, RelationId};
 use pigiron_storage::{Output, PartSpec, Shape, WrittenPart};
 use pigiron_syntax::Diagnostic;
 
-use super::Run;
+use super::{Run, Saving};
 use crate::error::{Error, Result};
 use crate::explanation::Purpose;
 use crate::kept::{Kept, Part};
@@ -92,7 +92,12 @@ impl Run<'_> {
             .unwrap_or_else(|| self.prepare_outputs(&[output]).remove(0).and_then(|plan| self.alone(plan)))?;
         // Only its exit status says whether a command's rows are to be believed.
         let plan = if plan.has(|op| matches!(op, Op::Stream { .. })) { self.finished(output, &plan)? } else { plan };
-        let fetched = self.stream(&plan, &mut |rows: &RecordBatch| receive(rows.columns(), rows.num_rows()));
+        let mut saving = std::mem::take(&mut self.saving);
+        let fetched = self.stream(&plan, &mut |rows: &RecordBatch| {
+            saving.add(rows);
+            receive(rows.columns(), rows.num_rows()).map_break(|()| saving = Saving::Off)
+        });
+        self.saving = if fetched.is_ok() { saving.finish(self.is_sorted(&plan)) } else { Saving::Off };
         self.release_sides(&plan);
         Ok(fetched?)
     }
@@ -118,7 +123,7 @@ impl Run<'_> {
 
     /// With no sink, the job gives the rows.
     fn last_job(&mut self, plan: &Plan, sink: Option<&(RelationId, Sink)>) -> Result<Arc<dyn ExecutionPlan>> {
-        let rows = self.lower(plan, true, Some(Purpose::Output))?;
+        let rows = self.lower(plan, true, Purpose::Output)?;
         let (output, files) = match sink {
             None => return Ok(rows.exec),
             Some((_, Sink::Discard)) => {
@@ -150,7 +155,7 @@ impl Run<'_> {
         let branches =
             |position: usize| plans[position].as_ref().map_or_else(|_| Vec::new(), |plan| self.branches_of(plan));
         let run = async |(position, job): (usize, Result<_>)| {
-            let parts = async { self.collect(job?, position >= sinks).await }.await;
+            let parts = self.engine.unless_cancelled(async { self.collect(job?, position >= sinks).await }).await;
             branches(position).into_iter().for_each(|branch| self.engine.forks.close(branch));
             (position, parts)
         };
@@ -164,8 +169,8 @@ impl Run<'_> {
 
     /// Runs an output's plan to its end, and gives a plan that reads the rows.
     fn finished(&mut self, output: RelationId, plan: &Plan) -> Result<Plan> {
-        let rows = self.lower(plan, true, None)?;
-        let parts = self.engine.runtime.block_on(self.collect(rows.exec, true));
+        let rows = self.lower(plan, true, Purpose::Output)?;
+        let parts = self.engine.wait(self.collect(rows.exec, true));
         self.release_sides(plan);
         Ok(self.hold(output, parts?))
     }

@@ -13,7 +13,7 @@ use pigiron_eval::Rows;
 use pigiron_plan::Expr;
 use serde::{Deserialize, Serialize};
 
-use crate::error::external;
+use crate::error::{Error, external};
 use crate::reports::Reports;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +48,7 @@ impl PhysicalExpr for PigExpr {
     }
 
     fn evaluate(&self, batch: &RecordBatch) -> Result<ColumnarValue> {
+        Error::check(&self.reports.cancel)?;
         let count = batch.num_rows();
         let columns = self.reads.iter().zip(&self.columns);
         let columns = columns.map(|(id, column)| Ok((*id, column.evaluate(batch)?.into_array(count)?)));

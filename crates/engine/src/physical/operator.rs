@@ -36,6 +36,8 @@ pub use sort::{Sort, SortColumn, SortRange, ordering};
 pub use write::{Write, written_parts};
 
 use super::schema_of;
+use crate::CancellationToken;
+use crate::error::Error;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Operator {
@@ -139,7 +141,8 @@ impl ExecutionPlan for OperatorExec {
 
     fn execute(&self, partition: usize, tasks: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let schema: SchemaRef = self.schema();
-        let input = || self.input.execute(partition, Arc::clone(&tasks));
+        let input_at = |at| self.input.execute(at, Arc::clone(&tasks)).map(|rows| until_cancelled(rows, &tasks));
+        let input = || input_at(partition);
         let batches = match self.operator.clone() {
             Operator::Branch(branch) => branch.run(&self.input, partition, &tasks)?,
             Operator::Combine(combine) => combine.run(input()?, &tasks)?.boxed(),
@@ -147,7 +150,7 @@ impl ExecutionPlan for OperatorExec {
             Operator::Sort(sort) => {
                 let all = 0..self.input.output_partitioning().partition_count();
                 let partitions = if sort.gathers { all } else { partition..partition + 1 };
-                let inputs = partitions.map(|at| self.input.execute(at, Arc::clone(&tasks))).collect::<Result<_>>()?;
+                let inputs = partitions.map(input_at).collect::<Result<_>>()?;
                 futures::stream::once(sort.run(inputs, self.schema(), tasks)).try_flatten().boxed()
             }
             Operator::Merge(merge) => {
@@ -169,6 +172,16 @@ impl ExecutionPlan for OperatorExec {
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, batches)))
     }
+}
+
+/// A task is dropped only when it waits, and one whose input is always ready may not wait for minutes.
+fn until_cancelled(rows: SendableRecordBatchStream, tasks: &TaskContext) -> SendableRecordBatchStream {
+    let Some(cancel) = tasks.session_config().get_extension::<CancellationToken>() else { return rows };
+    let schema = rows.schema();
+    Box::pin(RecordBatchStreamAdapter::new(
+        schema,
+        rows.map(move |rows| Error::check(&cancel).map_err(Into::into).and(rows)),
+    ))
 }
 
 impl DisplayAs for OperatorExec {

@@ -20,13 +20,14 @@ use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use pigiron_eval::Rows;
 use pigiron_plan::{Column, Expr, FieldId};
-use pigiron_storage::{BoxedError, InputFile, RowFilter, Scan, ScanReport, Task};
+use pigiron_storage::{BoxedError, InputFile, RowFilter, Scan, Task};
 use pigiron_syntax::Span;
 use serde::{Deserialize, Serialize};
 
 use super::{batch, schema_of};
 use crate::error::{Error, Result};
 use crate::inputs::Split;
+use crate::progress::{Progress, Tally};
 use crate::reports::Reports;
 use crate::spill::{self, Batches};
 
@@ -51,7 +52,8 @@ pub struct PigSource {
     pub spec: Arc<SourceSpec>,
     schema: TableSchema,
     filters: Vec<Arc<dyn RowFilter>>,
-    report: Arc<ScanReport>,
+    tally: Arc<Tally>,
+    progress: Option<Arc<Progress>>,
     metrics: ExecutionPlanMetricsSet,
 }
 
@@ -63,15 +65,17 @@ impl PigSource {
             }
             Format::Spilled(_) => Vec::new(),
         };
-        let (schema, report) = (schema_of(&spec.columns).into(), reports.new_scan(spec.span));
-        Self { spec: Arc::new(spec), schema, filters, report, metrics: ExecutionPlanMetricsSet::new() }
+        let tally = Arc::new(Tally { report: reports.new_scan(spec.span), ..Tally::default() });
+        let progress = reports.progress.clone().filter(|_| matches!(spec.format, Format::Text { .. }));
+        let schema = schema_of(&spec.columns).into();
+        Self { spec: Arc::new(spec), schema, filters, tally, progress, metrics: ExecutionPlanMetricsSet::new() }
     }
 
     /// Those of the LOAD's files that are in no partition that a condition rules out. The loader sees the first one now.
     pub fn to_read(&self, files: &[InputFile]) -> Result<Vec<InputFile>> {
         let Format::Text { scan, .. } = &self.spec.format else { return Ok(files.to_vec()) };
         let checked = |files: Vec<InputFile>| {
-            InputFile::first_of(&files).map_or(Ok(()), |first| scan.check(first, &self.report)).map(|()| files)
+            InputFile::first_of(&files).map_or(Ok(()), |first| scan.check(first, &self.tally.report)).map(|()| files)
         };
         scan.unskipped(files, &self.filters).and_then(checked).map_err(|error| Error::storage(error, self.spec.span))
     }
@@ -90,7 +94,7 @@ impl PigSource {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.report.bytes_read()
+        self.tally.report.bytes_read()
     }
 
     pub fn read(&self, Split { file, range }: &Split) -> Result<Batches> {
@@ -98,7 +102,7 @@ impl PigSource {
         match &self.spec.format {
             Format::Text { scan, .. } => {
                 let located = move |error| Error::storage(error, span);
-                let (scan, filters, report) = (Arc::clone(scan), self.filters.clone(), Arc::clone(&self.report));
+                let (scan, filters, report) = (Arc::clone(scan), self.filters.clone(), Arc::clone(&self.tally.report));
                 let scanner = Task { scan, file: file.clone(), range: range.clone(), filters, report };
                 let scanner = scanner.open().map_err(located)?;
                 Ok(Box::new(
@@ -129,7 +133,12 @@ impl FileOpener for PigSource {
             // A task that this one has woken, as a join's build wakes its other partitions, waits where no other
             // thread can take it. A scan seldom has a reason of its own to step aside.
             tokio::task::yield_now().await;
-            Ok(stream::iter(source.read(split_of(&file)?)?).err_into().boxed())
+            let split = split_of(&file)?;
+            let mut batches = source.read(split)?;
+            if let Some(progress) = &source.progress {
+                batches = progress.follow(split, source.tally, batches);
+            }
+            Ok(stream::iter(batches).err_into().boxed())
         }))
     }
 }
@@ -206,6 +215,7 @@ impl RowFilter for Condition {
     }
 
     fn test(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanBuffer, BoxedError> {
+        Error::check(&self.reports.cancel)?;
         let rows = Rows::new(self.ids.iter().copied().zip(columns.iter().cloned()).collect(), rows);
         Ok(pigiron_eval::select(&self.expr, &rows, &self.reports.expressions).map_err(Error::from)?)
     }

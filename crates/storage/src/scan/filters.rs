@@ -8,7 +8,7 @@ use pigiron_data::Failure;
 
 use super::RowFilter;
 use super::simd::ones;
-use crate::{Error, Result};
+use crate::{Error, Result, ScanReport, Task};
 
 /// The cost of testing a row, in the bytes of values whose size varies, before any of those are counted.
 const ROW_COST: usize = 24;
@@ -24,6 +24,7 @@ pub(super) trait Candidates {
 
 pub(super) struct Filters {
     stages: Vec<Stage>,
+    report: Arc<ScanReport>,
 }
 
 /// Filters that read the same columns, such as the two ends of a range, and share one conversion of them.
@@ -35,9 +36,9 @@ struct Stage {
 }
 
 impl Filters {
-    pub fn new(filters: Vec<Arc<dyn RowFilter>>) -> Self {
+    pub fn new(task: &Task) -> Self {
         let mut stages: Vec<Stage> = Vec::new();
-        for filter in filters {
+        for filter in task.filters.iter().cloned() {
             let can_fail = filter.can_fail();
             let mut movable = stages.iter_mut().rev().take_while(|stage| !stage.can_fail && !can_fail);
             match movable.find(|stage| stage.filters[0].reads() == filter.reads()) {
@@ -45,12 +46,14 @@ impl Filters {
                 None => stages.push(Stage { filters: vec![filter], can_fail, cost: 0, dropped_rows: 0 }),
             }
         }
-        Self { stages }
+        Self { stages, report: Arc::clone(&task.report) }
     }
 
     /// Keeps those of `rows` that pass.
     pub fn apply(&mut self, fields: &mut impl Candidates, rows: &mut Vec<u32>) -> Result<()> {
+        let before = rows.len();
         self.stages.iter_mut().try_for_each(|stage| stage.apply(fields, rows))?;
+        self.report.count_dropped(before - rows.len());
         // Counts rather than times, so that the same file always gives the same warnings.
         let cost_of_a_drop = |stage: &Stage| stage.cost as f64 / (stage.dropped_rows + 1) as f64;
         for movable in self.stages.split_mut(|stage| stage.can_fail) {

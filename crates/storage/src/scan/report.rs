@@ -51,6 +51,7 @@ pub struct ScanReport {
     tallies: Mutex<BTreeMap<(Subject, String), Tally>>,
     advice: Mutex<BTreeSet<String>>,
     bytes_read: AtomicU64,
+    dropped_rows: AtomicU64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,6 +134,15 @@ impl ScanReport {
 
     pub(crate) fn count_bytes(&self, bytes: usize) {
         self.bytes_read.fetch_add(bytes as u64, Ordering::Relaxed);
+    }
+
+    pub(crate) fn count_dropped(&self, rows: usize) {
+        self.dropped_rows.fetch_add(rows as u64, Ordering::Relaxed);
+    }
+
+    /// Those that were read and failed a filter.
+    pub fn dropped_rows(&self) -> u64 {
+        self.dropped_rows.load(Ordering::Relaxed)
     }
 
     /// From the files, before decompression.

@@ -24,7 +24,7 @@ impl Task {
 
     pub(crate) fn scan_text_with(self, records: Box<dyn Columns>, instructions: Instructions) -> Batches {
         let is_small = self.file.size.min(self.range.end).saturating_sub(self.range.start) <= BLOCK_BYTES as u64;
-        let (filters, fields) = (Filters::new(self.filters.clone()), Fields::new(self, records, instructions));
+        let (filters, fields) = (Filters::new(&self), Fields::new(self, records, instructions));
         let mut scanner = Scanner { fields, filters, survivors: Vec::new(), taken: 0, is_small };
         until_finished(move || scanner.batch())
     }

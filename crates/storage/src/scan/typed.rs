@@ -42,7 +42,7 @@ pub enum Spots {
 impl Task {
     /// Filters, casts and batches the rows. They must be those of the task's range, in order.
     pub fn scan_typed(self, mut source: impl Iterator<Item = Result<TypedRows>> + Send + 'static) -> Batches {
-        let (mut filters, wanted) = (Filters::new(self.filters.clone()), self.scan.batch_rows.max(1));
+        let (mut filters, wanted) = (Filters::new(&self), self.scan.batch_rows.max(1));
         let mut rest: Option<Batch> = None;
         until_finished(move || {
             let (mut pieces, mut rows) = (Vec::new(), 0);
