@@ -1,12 +1,18 @@
 //! Where a session writes: rows to one sink, and everything else to another.
 
+mod meter;
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 
+use pigiron_engine::CancellationToken;
 use pigiron_storage::redacted;
 use pigiron_syntax::{Diagnostic, Sources, Span};
 
+pub(crate) use self::meter::{Meter, counted};
+use crate::Written;
 use crate::status::{Result, Stop};
+use crate::table::Look;
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
@@ -15,6 +21,11 @@ pub struct Console<'a> {
     messages: Sink<'a>,
     colour: bool,
     log: Option<Sink<'a>>,
+    /// Set if rows go to a terminal.
+    screen: Option<fn() -> Look>,
+    pub(crate) shows_progress: bool,
+    /// Of the job in hand.
+    pub(crate) meter: Option<Meter>,
 }
 
 /// Drops all that it is given.
@@ -28,7 +39,8 @@ impl Default for Console<'_> {
 impl<'a> Console<'a> {
     /// `rows` gets what DUMP, DESCRIBE and the other commands print, and `messages` gets errors and warnings.
     pub fn new(rows: Sink<'a>, messages: Sink<'a>) -> Self {
-        Self { rows: Rows { sink: rows, is_closed: false }, messages, colour: false, log: None }
+        let rows = Rows { sink: rows, is_closed: false, cancel: CancellationToken::new() };
+        Self { rows, messages, colour: false, log: None, screen: None, shows_progress: false, meter: None }
     }
 
     /// Whether messages have terminal colours.
@@ -43,16 +55,58 @@ impl<'a> Console<'a> {
         Self { log: Some(log), ..self }
     }
 
+    /// Says that rows go to a terminal, where DUMP draws a table. `look` is asked for each, as a window can change size.
+    #[must_use]
+    pub fn with_screen(self, look: fn() -> Look) -> Self {
+        Self { screen: Some(look), ..self }
+    }
+
+    /// Says that messages go to standard error, and that it is a terminal. A slow job then draws a bar there, and ends
+    /// with its figures.
+    #[must_use]
+    pub fn with_progress(self) -> Self {
+        Self { shows_progress: true, ..self }
+    }
+
+    pub(crate) fn has_screen(&self) -> bool {
+        self.screen.is_some()
+    }
+
+    pub(crate) fn count_dumped(&mut self, rows: u64, bytes: u64) {
+        if let Some(meter) = &mut self.meter {
+            let before = meter.dumped.unwrap_or(Written { rows: 0, bytes: 0 });
+            meter.dumped = Some(Written { rows: before.rows + rows, bytes: before.bytes + bytes });
+        }
+    }
+
+    /// Takes the bar off the screen while `write` runs.
+    fn clear_of_the_bar<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        match self.meter.as_ref().map(|meter| meter.bar.clone()) {
+            Some(bar) => bar.suspend(|| write(self)),
+            None => write(self),
+        }
+    }
+
+    /// A line for the person at the terminal, which is neither a result nor a warning.
+    pub(crate) fn remark(&mut self, line: &str) {
+        _ = writeln!(self.messages, "{}", Look { width: None, colour: self.colour }.dim(line));
+    }
+
+    pub(crate) fn look(&self) -> Look {
+        self.screen.map_or_else(Look::default, |look| look())
+    }
+
     /// A message that cannot be written has nowhere else to go, so a failure is ignored.
     pub(crate) fn report(&mut self, diagnostic: &Diagnostic, sources: &Sources) {
-        _ = self.messages.write_all((redacted(&diagnostic.render(sources, self.colour)) + "\n").as_bytes());
+        let text = redacted(&diagnostic.render(sources, self.colour)) + "\n";
+        _ = self.clear_of_the_bar(|console| console.messages.write_all(text.as_bytes()));
         if let Some(log) = &mut self.log {
             _ = log.write_all((redacted(&diagnostic.render(sources, false)) + "\n").as_bytes());
         }
     }
 
     pub(crate) fn print(&mut self, text: &[u8]) -> Result<()> {
-        let written = self.rows.write_all(text).and_then(|()| self.rows.flush());
+        let written = self.clear_of_the_bar(|Self { rows, .. }| rows.write_all(text).and_then(|()| rows.flush()));
         written.map_err(|cause| Stop::io(Span::default(), format!("cannot write the output: {cause}")))
     }
 
@@ -81,6 +135,8 @@ impl<'a> Console<'a> {
 pub(crate) struct Rows<'a> {
     sink: Sink<'a>,
     is_closed: bool,
+    /// Of the call in hand. It stops a long `cat` as it does a job.
+    pub cancel: CancellationToken,
 }
 
 impl Rows<'_> {
@@ -89,6 +145,9 @@ impl Rows<'_> {
     }
 
     fn while_open<T>(&mut self, otherwise: T, act: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+        if self.cancel.is_cancelled() {
+            return Err(io::Error::other("it is cancelled"));
+        }
         if !self.is_closed {
             match act(self.sink) {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => self.is_closed = true,

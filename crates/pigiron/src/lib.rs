@@ -33,13 +33,23 @@
 mod console;
 mod files;
 mod host;
+mod page;
 mod session;
 mod settings;
 mod status;
+mod table;
+mod vocabulary;
 
-pub use console::Console;
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
+
+pub use crate::console::Console;
 pub use host::read_script;
-pub use session::{Session, Stored, Substituted, Table, Written};
+pub use page::is_page;
+pub use session::{Canceller, Finding, Need, Problem, Session, StandIn, Stored, Substituted, Survey, Table, Written};
 pub use settings::Settings;
 pub use status::{Error, Status};
+pub use table::{Look, harmless};
+pub use vocabulary::{Completions, Vocabulary};
 pub use {arrow, pigiron_data as data, pigiron_functions as functions, pigiron_storage as storage};

@@ -5,19 +5,29 @@
 
 mod ahead;
 mod batch;
+mod cancel;
 mod catalog;
 mod commands;
 mod embedded;
 mod explain;
 mod fetch;
+mod help;
+mod illustrate;
 mod inspect;
+mod interactive;
 mod items;
 mod job;
 mod order;
+mod preview;
 mod reach;
 mod register;
+mod report;
+mod reuse;
 mod scope;
+mod stand_ins;
 mod stored;
+mod survey;
+mod watch;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{io, panic, thread};
@@ -30,10 +40,18 @@ use pigiron_udf::{Environment, Registry};
 
 use self::ahead::{Ahead, Peeked};
 use self::batch::Ledger;
+pub use self::cancel::Canceller;
+use self::cancel::Running;
 pub use self::fetch::Table;
+pub(crate) use self::help::{function_names, help_topics};
 use self::items::Items;
+use self::report::Journal;
+use self::reuse::Reuse;
 use self::scope::Scope;
+use self::stand_ins::Rehearsal;
+pub use self::stand_ins::StandIn;
 pub use self::stored::{Stored, Written};
+pub use self::survey::{Finding, Need, Problem, Survey};
 use crate::host::LocalHost;
 use crate::status::{Result, Stop};
 use crate::{Console, Error, Settings, Status};
@@ -60,11 +78,17 @@ pub struct Session<'a> {
     items: Items,
     ledger: Ledger,
     ahead: Ahead,
+    reuse: Reuse,
+    running: Running,
+    /// The last `quit` that has been read.
+    quit: Option<Span>,
     /// The outputs and the errors of the last call.
     stored: Vec<Stored>,
     errors: Vec<String>,
     /// Whether statements are only checked, and commands that act are passed over.
     only_checks: bool,
+    journal: Option<Journal>,
+    rehearsal: Option<Rehearsal>,
 }
 
 /// A script with its parameters substituted.
@@ -94,9 +118,14 @@ impl<'a> Session<'a> {
             items: Items::default(),
             ledger: Ledger::default(),
             ahead: Ahead::default(),
+            reuse: Reuse::default(),
+            running: Running::default(),
+            quit: None,
             stored: Vec::new(),
             errors: Vec::new(),
             only_checks: false,
+            journal: None,
+            rehearsal: None,
         })
     }
 
@@ -159,7 +188,12 @@ impl<'a> Session<'a> {
 
     /// Writes an error or a warning to the console.
     pub fn report(&mut self, diagnostic: &Diagnostic) {
+        self.journal.iter_mut().for_each(|journal| journal.reported(diagnostic));
         let is_error = diagnostic.kind() != DiagnosticKind::Warning;
+        // Whatever fails after a cancellation fails because of it.
+        if is_error && self.is_cancelled() {
+            return;
+        }
         self.errors.extend(is_error.then(|| redacted(&diagnostic.render(self.reader.sources(), false))));
         if is_error || self.settings.shows_warnings() {
             self.console.report(diagnostic, self.reader.sources());
@@ -170,10 +204,17 @@ impl<'a> Session<'a> {
     fn start(&mut self, work: impl FnOnce(&mut Self) -> Status + Send) -> Status {
         self.stored.clear();
         self.errors.clear();
+        let call = self.begin_call();
         let ended = thread::scope(|scope| {
             let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(self));
             thread.map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
         });
+        drop(call);
+        if std::mem::take(&mut self.console.rows.cancel).is_cancelled() && !matches!(ended, Ok(Status::Success)) {
+            // Rows that are still in a buffer come before the message.
+            _ = self.console.print(&[]);
+            self.report(&cancelled());
+        }
         ended.unwrap_or_else(|cause| {
             self.report(&Diagnostic::invalid(Span::default(), format!("cannot start a thread: {cause}")));
             Status::Other
@@ -185,7 +226,10 @@ impl<'a> Session<'a> {
     }
 
     /// Warns of what a run found. Under `--strict` a loss is an error instead.
-    fn settle(&mut self, Findings { advice, mut losses }: Findings) -> Result<(), Diagnostic> {
+    fn settle(&mut self, Findings { advice, mut losses, explanation }: Findings) -> Result<(), Diagnostic> {
+        if let Some(journal) = &mut self.journal {
+            journal.measured(explanation);
+        }
         let refusal = (self.settings.is_strict() && !losses.is_empty()).then(|| losses.remove(0));
         self.warn([advice, losses].concat());
         refusal.map_or(Ok(()), |loss| {
@@ -198,6 +242,7 @@ impl<'a> Session<'a> {
     }
 
     fn open(&mut self, name: &str, text: &str) -> Result<Script> {
+        self.journal.iter_mut().for_each(|journal| journal.opened(name, text));
         Ok(self.reader.open(name, text, &mut LocalHost(&self.settings))?)
     }
 
@@ -205,12 +250,17 @@ impl<'a> Session<'a> {
         self.scope.abandon_batch();
         self.ahead = Ahead::default();
         let ledger = std::mem::take(&mut self.ledger);
-        result.inspect_err(|stop| self.report(&stop.diagnostic)).map_or_else(|stop| stop.status, |()| ledger.status())
+        let result = result.inspect_err(|stop| self.report(&stop.diagnostic));
+        self.journal.iter_mut().for_each(|journal| journal.conclude(&self.stored, self.reader.sources()));
+        result.map_or_else(|stop| stop.status, |()| ledger.status())
     }
 
     fn read(&mut self, mut script: Script) -> Result<()> {
         let mut peeked = Peeked::new();
         loop {
+            if self.is_cancelled() {
+                return Err(cancelled().into());
+            }
             let next = || self.reader.next_statement(&mut script, &mut LocalHost(&self.settings));
             let statement = match peeked.pop_front().unwrap_or_else(next) {
                 Ok(Some(statement)) => statement,
@@ -219,10 +269,15 @@ impl<'a> Session<'a> {
                 Err(error) => return self.bind().and(Err(error.into())),
             };
             match &statement.kind {
-                StatementKind::Command(Command::Quit) => return Ok(()),
+                StatementKind::Command(Command::Quit) => {
+                    self.quit = Some(statement.span);
+                    return Ok(());
+                }
                 StatementKind::Command(command) => {
                     match command {
-                        Command::Dump(_) if !self.only_checks => self.peek(&mut script, &mut peeked),
+                        Command::Dump(_) if !self.only_checks && !self.scope.is_interactive => {
+                            self.peek(&mut script, &mut peeked)
+                        }
                         // These change what a pending STORE means, or its input, without running it first.
                         Command::Set { .. } | Command::Exec(Some(_)) => self.ahead = Ahead::default(),
                         _ => {}
@@ -234,6 +289,7 @@ impl<'a> Session<'a> {
                         .map_err(|error| self.explained(error))?;
                     self.queue(statement)?;
                 }
+                _ if self.rehearsal.is_some() => self.queue_rehearsed(statement)?,
                 _ => self.queue(statement)?,
             }
         }
@@ -241,16 +297,23 @@ impl<'a> Session<'a> {
 
     fn queue(&mut self, statement: Statement) -> Result<()> {
         let stores = matches!(statement.kind, StatementKind::Store(_));
+        self.enqueue(statement);
+        let waits = self.settings.batches_stores() && !self.scope.is_interactive;
+        if stores && !waits && !self.only_checks { self.run_batch() } else { Ok(()) }
+    }
+
+    fn enqueue(&mut self, statement: Statement) {
         self.queued += 1;
         self.scope.queue(statement, self.queued, &self.folder);
-        if stores && !self.settings.batches_stores() && !self.only_checks { self.run_batch() } else { Ok(()) }
     }
 
     /// Binds the statements that have queued up.
     fn bind(&mut self) -> Result<()> {
         let directory = Some(self.registry.directory(self.environment()));
         let settings = pigiron_bind::Settings { started: self.started, directory, ..self.settings.for_binder() };
-        self.scope.bind(settings, &self.settings.access()).map_err(|error| self.explained(error).into())
+        let bound = self.scope.bind(settings, &self.settings.access());
+        self.journal.iter_mut().for_each(|journal| journal.bound(&self.scope, self.reader.sources()));
+        bound.map_err(|error| self.explained(error).into())
     }
 
     /// What the user's own code is told.
@@ -306,6 +369,15 @@ impl<'a> Session<'a> {
 /// In milliseconds since the epoch.
 fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+}
+
+/// Trees are dropped by recursion too, and a session is dropped on its owner's stack.
+fn drop_deep(trees: impl Send + 'static) {
+    _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| drop(trees)).map(thread::JoinHandle::join);
+}
+
+fn cancelled() -> Diagnostic {
+    Diagnostic::invalid(Span::default(), "cancelled")
 }
 
 fn unopened(diagnostic: Diagnostic) -> Stop {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::str::FromStr;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use pigiron_data::Zone;
@@ -18,7 +19,7 @@ const COMPRESSION_KEYS: [(&[&str], &[&str]); 2] = [
     (&["output.compression.enabled"], &["output.compression.codec"]),
 ];
 
-const OWN_KEYS: [&str; 9] = [
+const OWN_KEYS: [&str; 13] = [
     "pigiron.threads",
     "pigiron.batch.rows",
     "pigiron.split.bytes",
@@ -28,7 +29,14 @@ const OWN_KEYS: [&str; 9] = [
     "pigiron.protobuf",
     "pigiron.strict",
     "pigiron.jython",
+    "pigiron.dump.table",
+    "pigiron.dump.rows",
+    "pigiron.slow.ms",
+    "pigiron.reuse",
 ];
+
+const DUMPED_ROWS: usize = 40;
+const SLOW_MILLISECONDS: u64 = 500;
 
 /// A key that pigiron has no use for, such as one that tunes Hadoop, is kept and changes nothing.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +52,8 @@ pub struct Settings {
     spill_bytes: Option<usize>,
     checks_separator: Option<bool>,
     through_protobuf: Option<bool>,
+    /// For a report.
+    pub(crate) measures: bool,
 }
 
 impl Settings {
@@ -72,7 +82,11 @@ impl Settings {
             "pigiron.split.bytes" => self.split_bytes = Some(parse(value).ok_or_else(not_a_count)?),
             "pigiron.check.separator" => self.checks_separator = Some(parse(value).ok_or_else(not_a_switch)?),
             "pigiron.protobuf" => self.through_protobuf = Some(parse(value).ok_or_else(not_a_switch)?),
-            "pigiron.strict" => _ = parse::<bool>(value).ok_or_else(not_a_switch)?,
+            "pigiron.strict" | "pigiron.dump.table" | "pigiron.reuse" => {
+                _ = parse::<bool>(value).ok_or_else(not_a_switch)?
+            }
+            "pigiron.dump.rows" => _ = parse::<NonZero<usize>>(value).ok_or_else(not_a_count)?,
+            "pigiron.slow.ms" => _ = parse::<u64>(value).ok_or_else(|| refuse("a number of milliseconds"))?,
             "pigiron.jython" => {
                 _ = parse(value)
                     .filter(|engine: &String| engine == "jvm" || engine == "cpython")
@@ -119,6 +133,29 @@ impl Settings {
 
     pub(crate) fn batches_stores(&self) -> bool {
         self.switch("opt.multiquery") != Some(false)
+    }
+
+    pub(crate) fn dumps_tables(&self) -> bool {
+        self.switch("pigiron.dump.table") != Some(false)
+    }
+
+    /// The most that a table shows.
+    pub(crate) fn dumped_rows(&self) -> usize {
+        self.get("pigiron.dump.rows").and_then(parse).unwrap_or(DUMPED_ROWS)
+    }
+
+    /// How long a job runs before its progress is worth showing, and its result worth saving.
+    pub(crate) fn slow(&self) -> Duration {
+        Duration::from_millis(self.get("pigiron.slow.ms").and_then(parse).unwrap_or(SLOW_MILLISECONDS))
+    }
+
+    pub(crate) fn reuses(&self) -> bool {
+        self.switch("pigiron.reuse") != Some(false)
+    }
+
+    /// pigiron's own, and any other that is set.
+    pub(crate) fn known_keys(&self) -> impl Iterator<Item = &str> {
+        self.properties.keys().map(String::as_str).chain(OWN_KEYS).chain(["default_parallel"])
     }
 
     pub(crate) fn shows_warnings(&self) -> bool {
@@ -181,10 +218,12 @@ impl Settings {
             disabled_rewrites: disabled.chain(self.disabled_rewrites.iter().cloned()).collect(),
             checks_separator: self.checks_separator.unwrap_or(usual.checks_separator),
             through_protobuf: self.through_protobuf.unwrap_or(usual.through_protobuf),
+            measures: self.measures,
             memory_limit: self.memory_limit,
             spill_bytes: self.spill_bytes,
             access: self.access(),
             command_environment: self.list("pig.streaming.environment", ',').filter_map(variable).collect(),
+            ..usual
         }
     }
 }

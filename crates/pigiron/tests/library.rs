@@ -135,7 +135,7 @@ fn a_deep_script_runs_from_a_thread_with_a_small_stack() {
         let mut session = session(&sandbox);
         session.execute(&script).and_then(|()| computed(&mut session, &expression))
     };
-    let small = thread::Builder::new().stack_size(128 << 10);
+    let small = thread::Builder::new().stack_size(64 << 10);
     let rows = thread::scope(|scope| small.spawn_scoped(scope, work).unwrap().join().unwrap());
     assert_eq!(rows.unwrap(), "(951)(1752)");
 }

@@ -11,7 +11,8 @@ use pigiron_syntax::{Diagnostic, DiagnosticKind, Span};
 
 use crate::log_file::LogFile;
 use crate::options::{Options, Script, Task};
-use crate::{Refusal, help, properties, say, wants_colour};
+use crate::report::ReportFile;
+use crate::{Refusal, help, is_capable, look_of_stdout, properties, say, shell, wants_colour};
 
 /// The languages that Pig can be embedded in, with their engines, interpreters and extensions.
 const LANGUAGES: [(&str, &[&str]); 4] = [
@@ -36,6 +37,10 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
             let folder = pigiron_udf::jvm::install().map_err(|cause| Refusal::new(Status::IoError, cause.message))?;
             return show(&format!("{}\n", folder.display()));
         }
+        (Task::Survey, _) => return crate::check::run(&options),
+        (Task::Test, _) => return crate::test::run(&options),
+        (Task::Examples, _) => return crate::examples::write(),
+        (Task::Completions, _) => return crate::completions::print(&options.leftovers),
         (Task::ShowCommand, _) => {
             let words: Vec<_> = env::args_os().map(|word| word.display().to_string()).collect();
             return show(&pigiron_storage::redacted(&(words.join(" ") + "\n")));
@@ -43,10 +48,19 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         (Task::Check | Task::DryRun, Script::StandardInput | Script::Text(_)) => {
             return Err(Refusal::new(Status::IllegalArguments, "`-check` and `-dryrun` need a script file"));
         }
+        (Task::DryRun, _) if options.report.is_some() => {
+            return Err(Refusal::new(Status::IllegalArguments, "`-dryrun` has no run for `-report` to show"));
+        }
         _ => {}
     }
+    let report = options.report.as_deref().map(ReportFile::create).transpose()?;
     let settings = properties::gather(&options)?;
-    let script = read_script(&options.script, &settings)?;
+    let is_shell = matches!(options.script, Script::StandardInput) && io::stdin().is_terminal();
+    let script = if is_shell {
+        Text { name: "pig".into(), text: String::new() }
+    } else {
+        read_script(&options.script, &settings)?
+    };
     let is_driver = is_driver(&options, &script)?;
     // Pig reads no start-up script for `-e`.
     let bootup = if matches!(options.script, Script::Text(_)) { None } else { read_bootup(&settings)? };
@@ -54,6 +68,12 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
     let mut log = settings.get("pig.logfile").map(|path| LogFile::new(path, &script.name));
     let (mut stdout, mut stderr) = (io::stdout(), io::stderr());
     let mut console = Console::new(&mut stdout, &mut stderr).with_colour(wants_colour());
+    if io::stdout().is_terminal() {
+        console = console.with_screen(look_of_stdout);
+    }
+    if is_capable(&io::stderr()) {
+        console = console.with_progress();
+    }
     if let Some(log) = &mut log {
         console = console.with_log(log);
     }
@@ -66,10 +86,12 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         session.report(&warning.hint("put options before the script"));
     }
 
+    report.iter().for_each(|_| session.keep_report());
     let mut status = session.define_parameters(&options.parameter_files, &options.parameters);
     if options.task == Task::DryRun && status == Status::Success {
         return dry_run(&mut session, bootup.as_ref(), &script);
     }
+    let opens_shell = is_shell && status == Status::Success;
     let act = if options.task == Task::Check { Session::check } else { Session::run };
     if is_driver && status == Status::Success {
         status = session.drive(&script.name, &options.leftovers);
@@ -79,7 +101,12 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
             status = act(&mut session, name, text);
         }
     }
+    // A mistake in the start-up script is no reason to refuse a person the shell.
+    if opens_shell {
+        status = shell::run(&mut session)?;
+    }
     session.dismiss_workers();
+    report.map(|report| report.write(&mut session, &script.name, status)).transpose()?;
     if options.task == Task::Check && status == Status::Success {
         say(&format!("{} syntax OK", script.name));
     }
@@ -109,7 +136,7 @@ fn is_driver(options: &Options, Text { name, text }: &Text) -> Result<bool, Refu
     }
 }
 
-fn show(text: &str) -> Result<Status, Refusal> {
+pub fn show(text: &str) -> Result<Status, Refusal> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Refusal::new(Status::IoError, format!("cannot write the output: {cause}")))
@@ -147,12 +174,7 @@ fn read_script(script: &Script, settings: &Settings) -> Result<Text, Refusal> {
     match script {
         Script::Text(text) => Ok(Text { name: "-e".into(), text: text.clone() }),
         Script::File(path) => read(path.clone(), settings.read_text(path).map_err(io::Error::other)),
-        Script::StandardInput => {
-            if io::stdin().is_terminal() {
-                say("Type a script and end it with Ctrl-D. `pigiron -help` shows the other ways to run one.");
-            }
-            read("stdin".into(), pigiron::read_script(io::stdin()))
-        }
+        Script::StandardInput => read("stdin".into(), pigiron::read_script(io::stdin())),
     }
 }
 

@@ -1,17 +1,24 @@
 //! The `pigiron` command: Pig's command line in, Pig's exit status out.
 
+mod check;
+mod completions;
+mod examples;
 mod help;
 mod launch;
 mod log_file;
 mod options;
 mod properties;
+mod report;
+mod shell;
 mod signals;
+mod test;
+mod tree;
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, panic, process};
 
-use pigiron::Status;
+use pigiron::{Look, Status};
 use pigiron_syntax::{Diagnostic, Sources, Span};
 
 #[global_allocator]
@@ -54,8 +61,21 @@ fn exit(status: Status) -> ! {
     process::exit(if HAS_PANICKED.load(Ordering::Relaxed) { Status::Other } else { status }.code().into())
 }
 
+/// Whether it is a terminal whose cursor can be moved.
+fn is_capable(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+fn allows_colour(stream: &impl IsTerminal) -> bool {
+    is_capable(stream) && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 fn wants_colour() -> bool {
-    io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    allows_colour(&io::stderr())
+}
+
+fn look_of_stdout() -> Look {
+    Look { width: Some(console::Term::stdout().size().1.into()), colour: allows_colour(&io::stdout()) }
 }
 
 fn report(diagnostic: &Diagnostic) {

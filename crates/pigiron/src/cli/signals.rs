@@ -5,18 +5,25 @@
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::thread::JoinHandle;
 use std::{io, mem, ptr, thread};
 
 use libc::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ, c_int};
+use pigiron::Canceller;
 use pigiron_storage::Scratch;
 use signal_hook::iterator::Signals;
-use signal_hook::{flag, low_level};
+use signal_hook::{SigId, flag, low_level};
 
 /// The most that macOS allows.
 const OPEN_FILES: libc::rlim_t = 10_240;
+/// How many presses of Ctrl-C a call can outlast. People often press it twice.
+const PATIENCE: usize = 2;
 
 static IS_STOPPING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// The action by which SIGINT sets that.
+static STOPPING_ON_INTERRUPT: OnceLock<SigId> = OnceLock::new();
+static CANCELLER: OnceLock<Canceller> = OnceLock::new();
 
 /// From now on, a request to stop removes all unfinished work and then ends the process. A second one ends it at once.
 pub fn watch() -> io::Result<()> {
@@ -27,9 +34,26 @@ pub fn watch() -> io::Result<()> {
     let mut signals = Signals::new(&requests)?;
     for signal in requests {
         flag::register_conditional_default(signal, Arc::clone(&IS_STOPPING))?;
-        flag::register(signal, Arc::clone(&IS_STOPPING))?;
+        let stopping = flag::register(signal, Arc::clone(&IS_STOPPING))?;
+        _ = (signal == SIGINT).then(|| STOPPING_ON_INTERRUPT.set(stopping));
     }
-    thread::Builder::new().spawn(move || signals.forever().next().map(stop)).map(drop)
+    let mut unheeded = Vec::new();
+    let stops = move |&signal: &c_int| signal != SIGINT || !cancel(&mut unheeded);
+    thread::Builder::new().spawn(move || signals.forever().find(stops).map(stop)).map(drop)
+}
+
+/// From now on, Ctrl-C cancels the session's call, and ends the process only if that does not stop.
+pub fn cancel_on_interrupt(canceller: Canceller) {
+    STOPPING_ON_INTERRUPT.get().copied().map(low_level::unregister);
+    _ = CANCELLER.set(canceller);
+}
+
+/// False if cancelling is not the way. `unheeded` has the threads that wait for a call to end.
+fn cancel(unheeded: &mut Vec<JoinHandle<()>>) -> bool {
+    unheeded.retain(|thread| !thread.is_finished());
+    let canceller = CANCELLER.get().filter(|_| unheeded.len() < PATIENCE);
+    let thread = canceller.and_then(|canceller| thread::Builder::new().spawn(|| canceller.cancel()).ok());
+    thread.map(|thread| unheeded.push(thread)).is_some()
 }
 
 /// Keeps a thread from ending the process before the cleaning is done.

@@ -87,7 +87,7 @@ impl Session<'_> {
 }
 
 /// A script may count on a DUMP to store such a file first. A built-in function is told of one in its DEFINE.
-fn may_read_other_files(op: &Op) -> bool {
+pub(super) fn may_read_other_files(op: &Op) -> bool {
     let may_read = |kind: &Kind| matches!(kind, Kind::Call(call) if call.site().home.is_some() || !call.site().constructor.is_empty());
     match op {
         Op::Stream { .. } => true,

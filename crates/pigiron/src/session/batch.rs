@@ -68,15 +68,19 @@ impl<'s> Session<'s> {
     }
 
     /// A DUMP that reads nothing that the batch writes runs with its last wave, and shares that wave's work.
-    pub(super) fn run_batch_then(&mut self, mut dump: Option<Dump<'_, 's>>) -> Result<()> {
+    pub(super) fn run_batch_then(&mut self, dump: Option<Dump<'_, 's>>) -> Result<()> {
         self.bind()?;
         let batch = self.scope.take_batch(dump.as_ref().map(|(relation, _)| *relation));
         if batch.is_empty() && dump.is_none() {
             return Ok(());
         }
+        self.watched(|session| session.run_waves(batch, dump))
+    }
+
+    fn run_waves(&mut self, batch: Vec<Pending>, mut dump: Option<Dump<'_, 's>>) -> Result<()> {
         let access = self.settings.access();
         check_outputs(&batch, &access).map_err(|error| self.explained(error))?;
-        let engine = Engine::new(self.settings.for_engine())?;
+        let engine = Engine::new(self.engine_config())?;
         let mut waves = waves(&batch, &self.scope, &access);
         let dumps_apart = dump.as_ref().is_some_and(|(relation, _)| {
             let sources = self.scope.binder.dataflow().sources(*relation);
@@ -103,7 +107,7 @@ impl<'s> Session<'s> {
         let running: Vec<_> = fresh.iter().copied().chain(later.iter().flatten()).collect();
         let relations: Vec<_> = running.iter().map(|pending| pending.store.relation).chain(dumped).collect();
         scope.iter_mut().for_each(|scope| std::mem::swap(scope, &mut self.scope));
-        let mut run = engine.start(self.scope.binder.dataflow(), &relations);
+        let mut run = self.start_run(engine, &relations, dumped);
         let staged = self.stage(&mut run, &running, dumped);
         scope.iter_mut().for_each(|scope| std::mem::swap(scope, &mut self.scope));
         let mut staged = staged?;
@@ -118,13 +122,15 @@ impl<'s> Session<'s> {
         let results =
             staged.into_iter().map(|(pending, staged)| (pending, staged.and_then(|it| finished.clone().map(|()| it))));
         let Some((_, print)) = dump else {
-            let settled = self.settle(run.finish());
+            let findings = self.finish_run(run);
+            let settled = self.settle(findings);
             let refuse = |staged| settled.clone().map(|()| staged);
             return self.commit_all(results.map(|(pending, staged)| (pending, staged.and_then(refuse))).collect());
         };
         let ended = self.commit_all(results.collect()).and_then(|()| print(self, &mut run));
         let ended = ended.and(self.finish_functions().map_err(Stop::from));
-        let settled = self.settle(run.finish());
+        let findings = self.finish_run(run);
+        let settled = self.settle(findings);
         ended.and(settled.map_err(|error| self.explained(error).into()))
     }
 

@@ -11,22 +11,7 @@ use crate::Status;
 use crate::files::{self, Files};
 use crate::status::{Result, Stop};
 
-const HELP: &str = "\
-DUMP alias                        print a relation's rows
-DESCRIBE alias[::nested]          print a relation's schema
-EXPLAIN [-out path] [-script file] [alias]
-                                  print how a relation is computed
-SET [key [value]]                 change or show settings
-exec [-param n=v] [-param_file file] [script]
-                                  run a script apart, or the pending STOREs
-run [-param n=v] [-param_file file] script
-                                  run a script as if it stood here
-cat, cd, cp, copyFromLocal, copyToLocal, ls, mkdir, mv, pwd, rm, rmf
-                                  work on files
-fs -action ...                    work on files as `hadoop fs` does
-sh command                        run a shell command
-aliases, history [-n]             list the aliases, or the statements so far
-quit                              end the script";
+const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
 impl Session<'_> {
     pub(super) fn command(&mut self, command: &Command, span: Span) -> Result<()> {
@@ -35,13 +20,13 @@ impl Session<'_> {
             Command::Run(call) => self.include(call),
             Command::Describe { relation, nested } => self.describe(relation, nested.as_ref()),
             Command::Dump(relation) if self.only_checks => self.describe(relation, None),
-            Command::Illustrate(_) => Err(Diagnostic::unsupported(span, "ILLUSTRATE").into()),
             Command::Sql(_) => Err(Diagnostic::unsupported(span, "`sql`, which needs HCatalog").into()),
             Command::Kill(_) => Err(Diagnostic::unsupported(span, "`kill`, which needs a Hadoop cluster").into()),
             _ if self.only_checks => Ok(()),
 
             Command::Dump(relation) => self.dump(relation),
             Command::Explain(inspect) => self.explain(inspect, span),
+            Command::Illustrate(inspect) => self.illustrate(inspect, span),
             Command::Exec(None) => self.run_batch(),
             Command::Exec(Some(call)) => self.apart(call, Self::run_batch),
             Command::Sh(words) => self.shell(words, span),
@@ -56,7 +41,10 @@ impl Session<'_> {
             Command::Set { key, .. } => self.show_settings(key.as_ref()),
             Command::Aliases => self.show_aliases(),
             Command::History { numbered } => self.show_history(*numbered),
-            Command::Help => self.console.print_line(HELP),
+            Command::Help(topic) => self.help(topic.as_ref()),
+            Command::Clear if self.scope.is_interactive && self.console.has_screen() => {
+                self.console.print(CLEAR_SCREEN)
+            }
             Command::Clear | Command::Quit => Ok(()),
         }
     }

@@ -23,8 +23,9 @@ impl Session<'_> {
         let analyze = inspect.analyze && !self.only_checks;
         let explain = |session: &mut Self| {
             let outputs = session.explained_outputs(inspect.relation.as_ref(), analyze, span)?;
-            let engine = Engine::new(session.settings.for_engine())?;
-            let explanation = engine.explain(session.scope.binder.dataflow(), &outputs, analyze);
+            let explanation = session.watched(|session| {
+                Ok(Engine::new(session.engine_config())?.explain(session.scope.binder.dataflow(), &outputs, analyze))
+            })?;
             Ok(redacted(&render(&explanation.map_err(|error| session.explained(error))?, session.reader.sources())))
         };
         let text = match &inspect.script {
@@ -32,7 +33,7 @@ impl Session<'_> {
             None => explain(self)?,
         };
         match &inspect.out {
-            Some(out) => self.save_plans(&text, out, extension),
+            Some(out) => self.save(&text, out, "logical_plan", extension),
             None => self.console.print(text.as_bytes()),
         }
     }
@@ -55,12 +56,13 @@ impl Session<'_> {
         })
     }
 
-    fn save_plans(&self, text: &str, out: &Text, extension: &str) -> Result<()> {
-        // Plans are saved locally, even where relative paths are on a cluster.
+    /// If `out` is a folder, the file's name is made of the stem, the time and the extension.
+    pub(super) fn save(&self, text: &str, out: &Text, stem: &str, extension: &str) -> Result<()> {
+        // It is saved locally, even where relative paths are on a cluster.
         let folder = if self.folder.starts_with('/') { &self.folder } else { "." };
         let mut path = resolve(folder, &out.value).map_err(|error| storage_error(error, out.span))?;
         if path.is_dir() {
-            path.push(format!("logical_plan-{}.{extension}", jiff::Timestamp::now().as_millisecond()));
+            path.push(format!("{stem}-{}.{extension}", jiff::Timestamp::now().as_millisecond()));
         }
         fs::write(&path, text).map_err(|cause| Stop::io(out.span, format!("cannot write {}: {cause}", path.display())))
     }

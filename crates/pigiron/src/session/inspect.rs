@@ -17,9 +17,14 @@ type Receive<'r, 's> = &'r mut dyn FnMut(&mut Console<'s>, Rows) -> Result<bool>
 
 impl<'s> Session<'s> {
     pub(super) fn dump(&mut self, relation: &Relation) -> Result<()> {
+        if self.console.has_screen() && self.settings.dumps_tables() {
+            return self.watched(|session| session.preview(relation));
+        }
         let mut print = |console: &mut Console, Rows { shape, columns, count }: Rows| {
             let text = encode_dump(columns, &shape.types(), count, shape.is_ragged);
-            console.print(&text.map_err(|error| storage_error(error, relation.span()))?)?;
+            let text = text.map_err(|error| storage_error(error, relation.span()))?;
+            console.count_dumped(count as u64, text.len() as u64);
+            console.print(&text)?;
             Ok(!console.rows.is_closed())
         };
         self.each_batch(relation, &mut print).map(drop)

@@ -61,6 +61,12 @@ pub(super) struct Scope {
     past: usize,
 }
 
+impl Drop for Scope {
+    fn drop(&mut self) {
+        super::drop_deep((std::mem::take(&mut self.binder), std::mem::take(&mut self.statements)));
+    }
+}
+
 impl Scope {
     /// The scope of a script that this one executes, which sees what DEFINE and REGISTER have named but no aliases.
     pub fn nested(&self) -> Self {
@@ -72,13 +78,16 @@ impl Scope {
                     | StatementKind::Register { .. }
             )
         };
-        Self { statements: self.statements.iter().filter(is_definition).cloned().collect(), ..Self::default() }
+        let mut nested = Self::default();
+        nested.statements.extend(self.statements.iter().filter(is_definition).cloned());
+        nested
     }
 
     /// A scope in which later statements can be bound without a trace in this one. All of this one's are bound.
     pub fn continuation(&self) -> Self {
-        let (binder, loads, jobs) = (self.binder.clone(), self.loads.clone(), self.jobs.clone());
-        Self { binder, loads, jobs, ..Self::default() }
+        let mut later = Self::default();
+        (later.binder, later.loads, later.jobs) = (self.binder.clone(), self.loads.clone(), self.jobs.clone());
+        later
     }
 
     pub fn queue(&mut self, statement: Statement, number: usize, folder: &str) {
