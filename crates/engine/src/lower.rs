@@ -16,7 +16,8 @@ use datafusion_physical_plan::union::UnionExec;
 pub(crate) use order::is_top_k;
 use pigiron_plan::{Column, Expr, FieldSet, Op, Pick, Plan, RelationId};
 pub(crate) use scan::text_source;
-pub(crate) use stream::{Stream, key_of};
+pub(crate) use stream::Stream;
+pub use stream::key_of;
 
 use crate::Config;
 use crate::error::{Error, Result};
@@ -80,6 +81,7 @@ impl Lowering<'_> {
                 Some((branch, scan)) => self.branch(*branch, scan, picks, demand),
                 None => self.read_kept(*relation, picks, demand),
             },
+            (Op::Values { rows, picks }, _) => self.values(rows, picks, demand),
             (Op::Project(columns), [input]) => {
                 let wanted: Vec<_> = columns.iter().filter(|(column, _)| demand.wants(column)).cloned().collect();
                 let reads = wanted.iter().flat_map(|(_, expr)| expr.reads()).collect();

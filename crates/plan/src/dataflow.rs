@@ -42,6 +42,10 @@ impl Dataflow {
         RelationId(self.relations.len() - 1)
     }
 
+    pub fn get(&self, id: RelationId) -> Option<&Relation> {
+        self.relations.get(id.0).map(Arc::as_ref)
+    }
+
     /// The LOADs that a relation depends on.
     pub fn sources(&self, relation: RelationId) -> Vec<&Source> {
         self.find(relation, |op| if let Op::Load { source, .. } = op { Some(source.as_ref()) } else { None })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pigiron_data::{Field, Zone};
+use pigiron_data::{Field, Value, Zone};
 pub use pigiron_functions::FuncSpec;
 use pigiron_syntax::Span;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,11 @@ pub enum Op {
     /// Reads an earlier relation, whose columns are its fields.
     Use {
         relation: RelationId,
+        picks: Vec<Pick>,
+    },
+    /// Rows that the plan itself holds. Each pick is of a field, whose values have the type of the pick's column.
+    Values {
+        rows: Arc<[Vec<Value>]>,
         picks: Vec<Pick>,
     },
     /// The leaf of a nested plan: the tuples of a bag. A null bag has none; with `keeps_null` it also makes the
@@ -225,7 +230,7 @@ macro_rules! exprs {
     ($op:expr, $iter:ident, $exprs:ident, $($borrow:tt)+) => {
         match $op {
             Op::Load { .. } | Op::Use { .. } | Op::Union(_) | Op::Sql(_) | Op::Distinct => Vec::new(),
-            Op::Stream { .. } => Vec::new(),
+            Op::Stream { .. } | Op::Values { .. } => Vec::new(),
             Op::Items { bag: expr, .. } | Op::Flatten { list: expr, .. } | Op::Filter(expr) | Op::Limit(expr) => vec![expr],
             Op::Project(columns) => columns.$iter().map(|(_, expr)| expr).collect(),
             Op::Group(group) => group.sides.$iter().flat_map(Side::$exprs).collect(),
@@ -242,7 +247,9 @@ macro_rules! defined {
             Op::Load { picks, .. } | Op::Use { picks, .. } | Op::Items { picks, .. } | Op::Flatten { picks, .. } => {
                 picks.$iter().map(|pick| $($borrow)+ pick.column).collect()
             }
-            Op::Stream { picks, .. } => picks.$iter().map(|pick| $($borrow)+ pick.column).collect(),
+            Op::Stream { picks, .. } | Op::Values { picks, .. } => {
+                picks.$iter().map(|pick| $($borrow)+ pick.column).collect()
+            }
             Op::Project(columns) => {
                 let is_new = |column: &Column, expr: &Expr| expr.as_column().is_none_or(|read| read.id != column.id);
                 columns.$iter().filter(|(column, expr)| is_new(column, expr)).map(|(column, _)| column).collect()

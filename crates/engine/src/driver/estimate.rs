@@ -57,6 +57,7 @@ impl Run<'_> {
         let inputs = plan.inputs.iter().map(|input| self.estimate(input)).collect::<Result<Vec<_>>>()?;
         Ok(match (&plan.op, inputs.as_slice()) {
             (Op::Load { source, picks }, _) => self.sample(source, picks, Vec::new())?,
+            (Op::Values { rows, .. }, _) => Estimate::whole(rows.len() as f64),
             // Nothing is known of how it was filtered.
             (Op::Use { relation, .. }, _) => {
                 Estimate { rows: self.kept[relation].rows as f64, share: UNKNOWN_SELECTIVITY }

@@ -8,6 +8,7 @@ use arrow::array::RecordBatch;
 use datafusion_datasource::memory::MemorySourceConfig;
 use datafusion_physical_plan::ExecutionPlan;
 use datafusion_physical_plan::union::UnionExec;
+use pigiron_data::{Value, column_of};
 use pigiron_plan::{Column, Expr, FieldSet, Pick, Plan, RelationId, Source};
 use pigiron_storage::{InputFile, Scan, ScanColumn};
 use pigiron_syntax::Span;
@@ -78,6 +79,18 @@ impl Lowering<'_> {
         let columns = scanner.spec.columns.clone();
         let exec = Operator::Count.on(scanner.into_plan(partitions, demand.in_order));
         Stream::leaf(exec, columns, demand.in_order, is_large, self.reports)
+    }
+
+    pub(super) fn values(&self, rows: &[Vec<Value>], picks: &[Pick], demand: &Demand) -> Result<Stream> {
+        let (mut columns, mut arrays) = (Vec::new(), Vec::new());
+        for Pick { column, part } in picks.iter().filter(|pick| demand.wants(&pick.column)) {
+            let values = rows.iter().map(|row| part.position().and_then(|at| row.get(at)).unwrap_or(&Value::Null));
+            arrays.push(column_of(&column.ty, values)?);
+            columns.push(column.clone());
+        }
+        let schema = schema_of(&columns);
+        let exec = MemorySourceConfig::try_new_exec(&[vec![batch(&schema, arrays, rows.len())?]], schema, None)?;
+        Stream::leaf(exec, columns, demand.in_order, false, self.reports)
     }
 
     /// All the branches of a fork lower the same scan in the same way, whatever each is asked for.

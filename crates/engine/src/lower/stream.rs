@@ -35,7 +35,7 @@ pub(super) fn stand_in() -> (Column, Expr) {
 }
 
 /// What stands for a value in a hash table.
-pub(crate) fn key_of(expr: &Expr) -> Expr {
+pub fn key_of(expr: &Expr) -> Expr {
     if key::is_identity(&expr.ty) {
         expr.clone()
     } else {
