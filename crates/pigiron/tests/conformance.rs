@@ -1,17 +1,21 @@
 //! Every conformance case, under four settings that must not change an answer.
 
+use std::path::Path;
+
 use pigiron_cases::{Runner, check_suite};
 
 use crate::java::support;
 use crate::sandbox::{BINARY, repository};
 
+pub fn runner(home: &Path) -> Runner {
+    let runner = Runner::new(BINARY).env("HOME", home).env("PIG_CONF_DIR", home).args(["-Dpigiron.protobuf=true"]);
+    support::pig();
+    runner.env("PIG_HOME", "").env("PIG_OPTS", support::BRIEF_RUNS).env("XDG_CACHE_HOME", support::cache())
+}
+
 fn check(options: &[&str]) {
     let home = tempfile::tempdir().unwrap();
-    let runner = Runner::new(BINARY).env("HOME", home.path()).env("PIG_CONF_DIR", home.path());
-    support::pig();
-    let runner =
-        runner.env("PIG_HOME", "").env("PIG_OPTS", support::BRIEF_RUNS).env("XDG_CACHE_HOME", support::cache());
-    check_suite(&runner.args(["-Dpigiron.protobuf=true"]).args(options), repository().join("conformance")).unwrap();
+    check_suite(&runner(home.path()).args(options), repository().join("conformance")).unwrap();
 }
 
 #[test]

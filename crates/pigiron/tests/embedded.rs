@@ -120,6 +120,13 @@ if __name__ == "__main__":
 }
 
 #[test]
+fn illustrate_shows_rows_and_stores_nothing() {
+    let sandbox = Sandbox::new();
+    let shown = drive(&sandbox, &[], "copy.bind({'input': 'in.txt', 'output': 'out'}).illustrate()").succeeds();
+    assert!(shown.contains("realism 1.00, completeness 1.00") && !sandbox.has("out"), "{shown}");
+}
+
+#[test]
 fn describe_and_explain_run_nothing() {
     let sandbox = Sandbox::new();
     let driver = "bound = copy.bind({'input': 'in.txt', 'output': 'out'})\nbound.describe('rows')\nbound.explain()";

@@ -43,5 +43,4 @@ messages! {
     bad_time_zone: "SET pig.datetime.default.tz 'Mars/Olympus';";
     failed_file_command: "%declare old 'archive/2020'\nrm $old";
     failed_shell_command: "sh exit 3";
-    illustrate: "ILLUSTRATE rows;";
 }
