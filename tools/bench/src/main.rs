@@ -8,6 +8,7 @@ mod apache_pig;
 mod contest;
 mod formats;
 mod functions;
+mod illustrate;
 mod job;
 mod memory;
 mod peers;
@@ -93,6 +94,8 @@ enum Benchmark {
     Functions(functions::Options),
     /// Time the planning of long scripts with stacked diamonds
     Planning(planning::Options),
+    /// Measure and time ILLUSTRATE of the TPC-H scripts
+    Illustrate(illustrate::Options),
 }
 
 fn main() -> Result<ExitCode> {
@@ -108,6 +111,7 @@ fn main() -> Result<ExitCode> {
         Benchmark::Memory { suite, contest } => memory::run(&suite, &contest)?,
         Benchmark::Functions(options) => functions::run(&options)?,
         Benchmark::Planning(options) => planning::run(&options)?,
+        Benchmark::Illustrate(options) => illustrate::run(&options)?,
         Benchmark::TpchData { scale } => {
             println!("{}", tpch::generate(scale)?.display());
             true
