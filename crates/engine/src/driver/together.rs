@@ -43,7 +43,7 @@ impl Run<'_> {
         let targets: Vec<_> =
             places.iter().map(|&at| relations.get(at).copied().unwrap_or_else(|| self.new_side())).collect();
         let mut job = |(plan, &target): (&Plan, &RelationId)| {
-            let rows = self.lower(plan, true, Some(Purpose::Shared))?;
+            let rows = self.lower(plan, true, Purpose::Shared)?;
             self.recorder.iter_mut().for_each(|recorder| recorder.name_result(target));
             Ok(rows.exec)
         };
