@@ -24,7 +24,7 @@ const JOBS: [Job; 6] = [
     Job::replacing("overwrite", "STORE rows INTO 'out' USING PigStorage(',', '-overwrite true');"),
     Job::replacing(
         "overwrite, spilling",
-        "SET pigiron.spill.bytes 2000000; STORE rows INTO 'out' USING PigStorage(',', '-overwrite true');",
+        "SET pigiron.spill.bytes 3000000; STORE rows INTO 'out' USING PigStorage(',', '-overwrite true');",
     ),
     Job::replacing("rmf first", "rmf out\nSTORE rows INTO 'out';"),
 ];
@@ -46,9 +46,11 @@ struct Options {
 fn main() -> Result<()> {
     let Options { pigiron, count, seed, signal } = Options::parse();
     let pigiron = pigiron.canonicalize().with_context(|| format!("cannot find {}", pigiron.display()))?;
-    let stages = JOBS.iter().map(|job| Stage::new(&pigiron, job)).collect::<Result<Vec<_>>>()?;
+    let mut stages = JOBS.iter().map(|job| Stage::new(&pigiron, job)).collect::<Result<Vec<_>>>()?;
     let (mut random, mut counts, mut slowest) = (StdRng::seed_from_u64(seed), BTreeMap::new(), Duration::ZERO);
-    for (number, (job, stage)) in JOBS.iter().zip(&stages).cycle().take(count).enumerate() {
+    for number in 0..count {
+        let (job, stage) = (&JOBS[number % JOBS.len()], &mut stages[number % JOBS.len()]);
+        eprint!("{number}\r");
         let (left, stopping) = loop {
             let share = random.random();
             let context = || format!("run {number} of `{}`, at {share:.3} of its time", job.name);

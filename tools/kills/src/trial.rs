@@ -10,9 +10,9 @@ use std::{fs, thread};
 use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
-const ROWS: u64 = 100_000;
+const ROWS: u64 = 30_000;
 const OUTPUTS: [&str; 2] = ["out", "other/day"];
-const SORT: &str = "rows = LOAD '$input' AS (id:long, key:int, text:chararray); rows = ORDER rows BY id PARALLEL 100;";
+const SORT: &str = "rows = LOAD '$input' AS (id:long, key:int, text:chararray); rows = ORDER rows BY id PARALLEL 40;";
 
 pub struct Job {
     pub name: &'static str,
@@ -39,6 +39,7 @@ pub struct Stage<'a> {
     folder: TempDir,
     old: Vec<Contents>,
     new: Vec<Contents>,
+    /// Of the latest whole run, so that the moments follow the machine's load.
     time: Duration,
 }
 
@@ -53,15 +54,14 @@ impl<'a> Stage<'a> {
         ["tmp", "other"].iter().try_for_each(|name| fs::create_dir(stage.path(name)))?;
         stage.reset()?;
         stage.old = stage.outputs()?;
-        let start = Instant::now();
-        stage.run("new.txt")?;
-        (stage.time, stage.new) = (start.elapsed(), stage.outputs()?);
+        stage.time = stage.run("new.txt")?;
+        stage.new = stage.outputs()?;
         Ok(stage)
     }
 
     /// Signals a run after that `share` of its usual time, and then runs it again. Gives what the outputs were and how
     /// long it took to stop, unless it ended by itself.
-    pub fn kill(&self, signal: &str, share: f64) -> Result<Option<(String, Duration)>> {
+    pub fn kill(&mut self, signal: &str, share: f64) -> Result<Option<(String, Duration)>> {
         self.reset()?;
         let mut child = self.command("new.txt").spawn()?;
         thread::sleep(self.time.mul_f64(share));
@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
         if !self.job.has_old_output {
             self.remove_outputs()?;
         }
-        self.run("new.txt")?;
+        self.time = self.run("new.txt")?;
         ensure!(self.outputs()? == self.new, "running again gave another output");
         ensure!(self.leftovers()?.is_empty(), "running again left {:?}", self.leftovers()?);
         Ok(status.signal().map(|_| (left, stopping)))
@@ -106,15 +106,16 @@ impl<'a> Stage<'a> {
         command
     }
 
-    fn run(&self, input: &str) -> Result<()> {
+    fn run(&self, input: &str) -> Result<Duration> {
+        let start = Instant::now();
         let status = self.command(input).status()?;
         ensure!(status.success(), "a run that was left alone failed: {status}");
-        Ok(())
+        Ok(start.elapsed())
     }
 
     fn reset(&self) -> Result<()> {
         self.remove_outputs()?;
-        if self.job.has_old_output { self.run("old.txt") } else { Ok(()) }
+        if self.job.has_old_output { self.run("old.txt").map(drop) } else { Ok(()) }
     }
 
     fn remove_outputs(&self) -> Result<()> {
