@@ -14,6 +14,8 @@ use crate::kept::Kept;
 
 /// A hash table of more batches than this is built by all the threads, each taking its share of the keys.
 const MOST_BATCHES_FOR_ONE_TABLE: usize = 256;
+/// That copies both sides once more, which fewer threads than this make up for only on a larger table.
+const MANY_THREADS: usize = 8;
 
 impl Lowering<'_> {
     pub(super) fn join(
@@ -67,7 +69,8 @@ impl Lowering<'_> {
             return Stream { exec: Arc::new(exec), ..joined.clone() }
                 .project(wanted(&joined.columns, demand).1.iter().map(Column::passed));
         }
-        let (mode, build, probe) = if threads > 1 && built_rows > MOST_BATCHES_FOR_ONE_TABLE * self.config.batch_rows {
+        let most_rows = MOST_BATCHES_FOR_ONE_TABLE * self.config.batch_rows * (MANY_THREADS / threads).max(1);
+        let (mode, build, probe) = if threads > 1 && built_rows > most_rows {
             (PartitionMode::Partitioned, build.by_hash(&build_keys, threads)?, probe.by_hash(&probe_keys, threads)?)
         } else {
             (PartitionMode::CollectLeft, build.gathered(), probe.spread(threads)?)

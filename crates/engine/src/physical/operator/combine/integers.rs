@@ -1,7 +1,7 @@
 //! A table of keys that are made of integers.
 //!
 //! DataFusion's tables wait for one cache miss after another. This one looks a key up by its value while there is one
-//! column with a small range. Otherwise it touches the slots of many rows first, so that their misses overlap.
+//! column with a small range. Otherwise it touches the slots and keys of many rows first, so that their misses overlap.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -111,7 +111,10 @@ impl Integers {
         let (mut count, mask) = (self.len() as u64, slots.len() - 1);
         let shift = 64 - slots.len().trailing_zeros();
         for (keys, hashes) in new.chunks(ROWS_AT_A_TIME * width).zip(hashes.chunks(ROWS_AT_A_TIME)) {
-            std::hint::black_box(hashes.iter().fold(0, |seen, hash| seen ^ slots[(hash >> shift) as usize]));
+            let first_slots = || hashes.iter().map(|hash| slots[(hash >> shift) as usize]);
+            let key_of = |slot: u64| self.keys.get(((slot & GROUP_BITS) as usize).saturating_sub(1) * width);
+            std::hint::black_box(first_slots().fold(0, |seen, slot| seen ^ slot));
+            std::hint::black_box(first_slots().filter_map(key_of).fold(0, |seen, key| seen ^ key));
             numbers.extend(keys.chunks_exact(width).zip(hashes).map(|(key, hash)| {
                 let mut slot = (hash >> shift) as usize;
                 while slots[slot] != 0 {
