@@ -33,7 +33,7 @@ pub fn value(text: &[u8], ty: &Type, zone: Zone, lost: &mut bool) -> Option<Valu
         Type::CharArray => Value::CharArray(String::from_utf8_lossy(text).into_owned()),
         Type::Tuple(_) | Type::OpenTuple(_) | Type::Bag(_) | Type::Map(_) => {
             let mut losses = Losses::default();
-            let column = nested::column([Some(text)].into_iter(), ty, zone, &mut losses).ok()?;
+            let column = nested::column([Some(text)].into_iter(), ty, None, zone, &mut losses).ok()?;
             *lost |= losses.count > 0;
             Some(Value::at(&column, ty, 0)).filter(|value| !value.is_null())?
         }
@@ -59,7 +59,7 @@ pub fn column<'a>(
         Type::Float => numbers::<Float32Type>(texts, float, losses),
         Type::Double => numbers::<Float64Type>(texts, double, losses),
         Type::DateTime => datetimes(texts, zone, losses)?,
-        _ if ty.is_complex() => nested::column(texts, ty, zone, losses)?,
+        _ if ty.is_complex() => nested::column(texts, ty, None, zone, losses)?,
         _ => {
             let mut column = ColumnBuilder::new(ty);
             for (row, text) in texts.enumerate() {
@@ -70,6 +70,17 @@ pub fn column<'a>(
             column.finish()?
         }
     })
+}
+
+/// Like [`column`] for a map of atoms, but with only the entries that have one of these keys.
+pub fn entries<'a>(
+    texts: impl Iterator<Item = Option<&'a [u8]>>,
+    ty: &Type,
+    keys: &[String],
+    zone: Zone,
+    losses: &mut Losses,
+) -> Result<ArrayRef> {
+    nested::column(texts, ty, Some(keys), zone, losses)
 }
 
 /// Bytes as text. As in Java, what is not UTF-8 becomes U+FFFD.

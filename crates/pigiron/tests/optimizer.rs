@@ -161,6 +161,19 @@ fn every_format_can_leave_unread_nested_fields_null() {
 }
 
 #[test]
+fn only_the_keys_that_are_read_are_converted() {
+    let sandbox = Sandbox::new().with("in.txt", "[u#1,v#2,w#bad,u#3]\n[w#4]\n");
+    let load = "a = LOAD 'in.txt' AS (m:map[int]);";
+    let two = "u = FOREACH a GENERATE m#'u'; v = FOREACH a GENERATE m#'v'; STORE u INTO 'u'; STORE v INTO 'v';";
+    sandbox.run(&format!("{load} {two}")).succeeds();
+    assert_eq!([sandbox.stored("u"), sandbox.stored("v")], ["3\n\n", "2\n\n"]);
+    let with_all = "u = FOREACH a GENERATE m#'u'; STORE u INTO 'one'; n = FOREACH a GENERATE SIZE(m); DUMP n;";
+    assert_eq!(sandbox.run(&format!("{load} {with_all}")).ends(0, "bad").stdout, "(3)\n(1)\n");
+    let flat = sandbox.run(&format!("{load} f = FOREACH a GENERATE m#'u', FLATTEN(m); DUMP f;")).ends(0, "bad");
+    assert_eq!(flat.stdout.lines().count(), 4);
+}
+
+#[test]
 fn stores_that_read_one_table_each_get_their_own_partitions() {
     let sandbox = Sandbox::new();
     for day in 1..=3 {

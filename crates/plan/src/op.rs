@@ -1,5 +1,6 @@
 //! The relational operators, each without its inputs.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pigiron_data::{Field, Value, Zone};
@@ -120,6 +121,8 @@ pub struct Source {
     pub schema: Option<Vec<Field>>,
     /// The loader's own schema, which AS may have renamed and cast.
     pub stored: Option<Vec<Field>>,
+    /// For the positions of some maps, the only keys that are read.
+    pub map_keys: BTreeMap<usize, Vec<String>>,
     /// The zone of times that have no offset.
     pub zone: Zone,
     /// Of the location.
@@ -131,7 +134,13 @@ impl Source {
     pub fn reads_as(&self, other: &Self) -> bool {
         let agree = |a: &[Field], b: &[Field]| a.starts_with(b) || b.starts_with(a);
         self.schema.as_deref().zip(other.schema.as_deref()).map_or(self.schema == other.schema, |(a, b)| agree(a, b))
-            && *self == Self { span: self.span, schema: self.schema.clone(), ..other.clone() }
+            && *self
+                == Self {
+                    span: self.span,
+                    schema: self.schema.clone(),
+                    map_keys: self.map_keys.clone(),
+                    ..other.clone()
+                }
     }
 }
 

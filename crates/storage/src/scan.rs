@@ -29,6 +29,7 @@ pub(crate) mod simd;
 mod tests;
 pub(crate) mod typed;
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
@@ -62,6 +63,8 @@ pub struct Scan {
     pub first_file: Option<InputFile>,
     /// All are true of each row that passes the filters. A format may use them to skip what cannot pass.
     pub predicates: Vec<Predicate>,
+    /// For the positions of some maps, the only keys that are read. A format may leave out the others.
+    pub map_keys: BTreeMap<usize, Vec<String>>,
     /// The columns that folders give, each with its key. [`Self::with_partitions`] finds them.
     pub partitions: Vec<(usize, String)>,
     /// For times that have no offset.
@@ -113,6 +116,7 @@ impl Scan {
             output,
             schema: None,
             stored: None,
+            map_keys: BTreeMap::new(),
             partitions: Vec::new(),
             first_file: None,
             predicates,

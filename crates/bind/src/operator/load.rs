@@ -18,7 +18,16 @@ pub(super) fn load(context: &Context<'_>, load: &ast::Load, catalog: &mut dyn Ca
     loader.args.extend(added.map(|(_, argument)| argument.clone()));
     let (location, base, untyped) = (load.path.value.clone(), settings.base.clone(), catalog.untyped(&loader));
     let schema = load.schema.as_ref().and_then(|declared| declared_fields(&declared.value, &untyped).ok());
-    let mut source = Source { location, base, loader, schema, stored: None, zone: settings.zone, span: load.path.span };
+    let mut source = Source {
+        location,
+        base,
+        loader,
+        schema,
+        stored: None,
+        map_keys: Default::default(),
+        zone: settings.zone,
+        span: load.path.span,
+    };
     let stored = catalog.loader(&source, named_at)?;
     source.stored = stored.as_ref().map(|stored| stored.fields.clone());
 

@@ -16,12 +16,13 @@ const SMALL_MAP: usize = 16;
 pub(super) fn column<'a>(
     texts: impl Iterator<Item = Option<&'a [u8]>>,
     ty: &Type,
+    keys: Option<&[String]>,
     zone: Zone,
     losses: &mut Losses,
 ) -> Result<ArrayRef> {
     let (mut shape, mut entries) = (Shape::of(ty), Vec::new());
     for (row, text) in texts.enumerate() {
-        if text.and_then(|rest| Parser { rest, entries: &mut entries }.complex(&mut shape)).is_none() {
+        if text.and_then(|rest| Parser { rest, entries: &mut entries, keys }.complex(&mut shape)).is_none() {
             shape.truncate(row);
             shape.push_null();
             if text.is_some_and(|text| !text.is_empty()) {
@@ -37,6 +38,8 @@ struct Parser<'a, 'e> {
     rest: &'a [u8],
     /// Room for the keys and values of a map.
     entries: &'e mut Vec<(&'a [u8], &'a [u8])>,
+    /// The only keys of a map that are kept, if not all.
+    keys: Option<&'e [String]>,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -137,7 +140,7 @@ impl<'a> Parser<'a, '_> {
     fn whole(&mut self, text: &'a [u8], shape: &mut Shape<'a>) -> Option<()> {
         match shape {
             Shape::Atoms(_, texts) => texts.push(Some(text)),
-            complex => Parser { rest: text, entries: &mut Vec::new() }.complex(complex)?,
+            complex => Parser { rest: text, entries: &mut Vec::new(), keys: None }.complex(complex)?,
         }
         Some(())
     }
@@ -149,7 +152,9 @@ impl<'a> Parser<'a, '_> {
         while !ended {
             let key = self.until(b'#').filter(|key| !key.is_empty())?;
             let (text, end) = self.item(b']')?;
-            self.entries.push((key, text));
+            if self.keys.is_none_or(|kept| kept.iter().any(|kept| kept.as_bytes() == key)) {
+                self.entries.push((key, text));
+            }
             ended = end == b']';
         }
         keep_last_of_each_key(self.entries);

@@ -65,7 +65,13 @@ impl Scan {
             conditions.push(Expr::test(Kind::Or, alternatives.into_iter().map(Expr::all).collect()));
         }
         let widest = scans.iter().max_by_key(|scan| scan.source.schema.as_ref().map(Vec::len)).unwrap_or(&scans[0]);
-        Self { source: widest.source.clone(), picks, conditions }
+        let keys_of_all = |&position: &usize| {
+            let readers = scans.iter().filter(|scan| scan.picks.iter().any(|pick| pick.part == Part::Field(position)));
+            let keys: Option<Vec<_>> = readers.map(|scan| scan.source.map_keys.get(&position).cloned()).collect();
+            Some((position, keys?.concat()))
+        };
+        let map_keys = scans.iter().flat_map(|scan| scan.source.map_keys.keys()).filter_map(keys_of_all).collect();
+        Self { source: Arc::new(Source { map_keys, ..Source::clone(&widest.source) }), picks, conditions }
     }
 
     fn plan(&self, like: &Plan) -> Plan {

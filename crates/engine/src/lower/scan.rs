@@ -50,6 +50,7 @@ pub(crate) fn text_source(
         output,
         schema: source.schema.clone(),
         stored: source.stored.clone(),
+        map_keys: source.map_keys.clone(),
         first_file: InputFile::first_of(&input.files).cloned(),
         predicates: predicates(&conditions, &ids),
         checks_separator: config.checks_separator,

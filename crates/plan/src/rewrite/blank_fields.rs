@@ -1,6 +1,8 @@
-//! Has a LOAD leave null the fields of a tuple or a bag that nothing reads, so that their text is not converted.
+//! Has a LOAD leave null the fields of a tuple or a bag that nothing reads, and leave out the unread keys of a map,
+//! so that their text is not converted.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use pigiron_data::{Field, Type};
 
@@ -11,8 +13,9 @@ pub(super) fn apply(mut plan: Plan, _: &Rewriter) -> Plan {
     let mut reads = Reads::default();
     plan.visit(&mut |plan| {
         if let Op::Load { picks, .. } = &plan.op {
-            let nested = picks.iter().filter(|pick| fields_of(&pick.column.ty).is_some());
-            reads.0.extend(nested.map(|pick| (pick.column.id, BTreeSet::new())));
+            let nested =
+                picks.iter().filter(|pick| fields_of(&pick.column.ty).is_some() || is_map_of_atoms(&pick.column.ty));
+            reads.0.extend(nested.map(|pick| (pick.column.id, Used::default())));
         }
     });
     if reads.0.is_empty() {
@@ -21,10 +24,18 @@ pub(super) fn apply(mut plan: Plan, _: &Rewriter) -> Plan {
     plan.ids().iter().for_each(|id| drop(reads.0.remove(id)));
     reads.plan(&plan);
     let blank = |column: &mut Column| {
-        if let Some(used) = reads.0.get(&column.id) {
-            column.ty = blanked(&column.ty, used);
+        if let Some(used) = reads.0.get(&column.id).filter(|_| fields_of(&column.ty).is_some()) {
+            column.ty = blanked(&column.ty, &used.fields);
         }
     };
+    plan.visit_mut(&mut |plan| {
+        let Op::Load { source, picks } = &mut plan.op else { return };
+        let is_alone = |pick: &&Pick| picks.iter().filter(|other| other.part == pick.part).count() == 1;
+        for Pick { column, part } in picks.iter().filter(|pick| is_map_of_atoms(&pick.column.ty)).filter(is_alone) {
+            let keys = reads.0.get(&column.id).map(|used| used.keys.iter().cloned().collect());
+            Arc::make_mut(source).map_keys.extend(part.position().zip(keys));
+        }
+    });
     plan.visit_mut(&mut |plan| match &mut plan.op {
         Op::Project(columns) => columns.iter_mut().for_each(|(column, _)| blank(column)),
         op => op.defined_mut().into_iter().for_each(blank),
@@ -40,6 +51,11 @@ pub(super) fn apply(mut plan: Plan, _: &Rewriter) -> Plan {
         });
     }
     plan
+}
+
+/// A malformed nested value makes the whole map null, so each of those has to be read.
+fn is_map_of_atoms(ty: &Type) -> bool {
+    matches!(ty, Type::Map(value) if !value.is_complex())
 }
 
 fn fields_of(ty: &Type) -> Option<&[Field]> {
@@ -59,9 +75,15 @@ fn blanked(ty: &Type, used: &BTreeSet<usize>) -> Type {
     if matches!(ty, Type::Bag(_)) { Type::bag(tuple) } else { tuple }
 }
 
-/// The fields that are read of each loaded column. A column that is read whole is taken out.
 #[derive(Default)]
-struct Reads(HashMap<FieldId, BTreeSet<usize>>);
+struct Used {
+    fields: BTreeSet<usize>,
+    keys: BTreeSet<String>,
+}
+
+/// What is read of each loaded column. A column that is read whole is taken out.
+#[derive(Default)]
+struct Reads(HashMap<FieldId, Used>);
 
 impl Reads {
     fn plan(&mut self, plan: &Plan) {
@@ -88,8 +110,10 @@ impl Reads {
     }
 
     fn fields(&mut self, source: &Expr, positions: Vec<usize>) {
-        match source.as_column().and_then(|column| self.0.get_mut(&column.id)) {
-            Some(used) => used.extend(positions),
+        // FLATTEN of a map reads all its entries.
+        match source.as_column().filter(|_| !is_map_of_atoms(&source.ty)).and_then(|column| self.0.get_mut(&column.id))
+        {
+            Some(used) => used.fields.extend(positions),
             None => self.expr(source),
         }
     }
@@ -98,6 +122,10 @@ impl Reads {
         match &expr.kind {
             Kind::Column(column) => drop(self.0.remove(&column.id)),
             Kind::Field(position) => self.fields(&expr.args[0], vec![*position]),
+            Kind::Lookup(key) => match expr.args[0].as_column().and_then(|column| self.0.get_mut(&column.id)) {
+                Some(used) => _ = used.keys.insert(key.clone()),
+                None => self.expr(&expr.args[0]),
+            },
             Kind::Reduce(nested) => {
                 self.plan(&nested.rows);
                 nested.aggregate.exprs().for_each(|expr| self.expr(expr));

@@ -26,7 +26,7 @@ pub(super) const PRUNE_COLUMNS: Rule = Rule {
 pub(super) const BLANK_FIELDS: Rule = Rule {
     name: "BlankFields",
     pig_names: &[],
-    purpose: "Fields of a loaded tuple or bag that nothing uses are not converted.",
+    purpose: "Fields of a loaded tuple or bag, and keys of a map, that nothing uses are not converted.",
     apply: blank_fields::apply,
 };
 

@@ -29,7 +29,8 @@ pub(crate) enum Column {
     Text(Views),
     /// All the fields of each row, and how many each has.
     Rows(Views, Vec<usize>),
-    Other(Type, Zone, Vec<ArrayRef>),
+    /// With the keys that are read, if it is a map and those are not all.
+    Other(Type, Option<Vec<String>>, Zone, Vec<ArrayRef>),
 }
 
 impl Column {
@@ -43,7 +44,15 @@ impl Column {
             Type::Double => Self::Double(Numbers::new(rows)),
             Type::Null | Type::ByteArray => Self::Bytes(Views::new(rows)),
             Type::CharArray => Self::Text(Views::new(rows)),
-            other => Self::Other(other.clone(), zone, Vec::new()),
+            other => Self::Other(other.clone(), None, zone, Vec::new()),
+        }
+    }
+
+    /// Lets a column of maps leave out all other keys.
+    pub fn with_keys(self, keys: Option<&Vec<String>>) -> Self {
+        match self {
+            Self::Other(ty @ Type::Map(_), _, zone, pieces) => Self::Other(ty, keys.cloned(), zone, pieces),
+            other => other,
         }
     }
 
@@ -61,7 +70,10 @@ impl Column {
                 texts.iter().enumerate().filter(|(_, text)| is_damaged(*text)).for_each(|(row, _)| losses.record(row));
             }
             Self::Bytes(views) | Self::Text(views) | Self::Rows(views, _) => views.append(texts, instructions),
-            Self::Other(ty, zone, pieces) => pieces.push(parse::column(texts.iter(), ty, *zone, &mut losses)?),
+            Self::Other(ty, Some(keys), zone, pieces) => {
+                pieces.push(parse::entries(texts.iter(), ty, keys, *zone, &mut losses)?)
+            }
+            Self::Other(ty, None, zone, pieces) => pieces.push(parse::column(texts.iter(), ty, *zone, &mut losses)?),
         }
         Ok(losses)
     }
@@ -70,7 +82,7 @@ impl Column {
     pub fn variable_bytes(&self) -> usize {
         match self {
             Self::Bytes(views) | Self::Text(views) | Self::Rows(views, _) => views.bytes(),
-            Self::Other(_, _, pieces) => pieces.iter().map(|piece| piece.get_buffer_memory_size()).sum(),
+            Self::Other(.., pieces) => pieces.iter().map(|piece| piece.get_buffer_memory_size()).sum(),
             _ => 0,
         }
     }
@@ -86,7 +98,7 @@ impl Column {
             Self::Rows(views, widths) => {
                 layout::lists(OffsetBuffer::from_lengths(widths), Arc::new(views.into_bytes()), None)?
             }
-            Self::Other(_, _, pieces) => concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
+            Self::Other(.., pieces) => concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
         })
     }
 }

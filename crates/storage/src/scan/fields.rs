@@ -30,7 +30,9 @@ impl Fields {
 
     /// An empty column for the scan's column `number`, with room for `rows`.
     pub fn new_column(&self, number: usize, rows: usize) -> Column {
-        Column::new(&self.task.scan.columns[number], self.task.scan.zone, rows)
+        let (scan, column) = (&self.task.scan, &self.task.scan.columns[number]);
+        Column::new(column, scan.zone, rows)
+            .with_keys(column.position.and_then(|position| scan.map_keys.get(&position)))
     }
 
     /// Appends to `column` the values that the scan's column `number` has in `rows`.

@@ -138,7 +138,7 @@ impl Columns for Objects {
         };
         let keyed = field.map_or(&wanted.ty, |field| &field.ty);
         match column {
-            Column::Other(ty, _, pieces) if ty.is_complex() => {
+            Column::Other(ty, .., pieces) if ty.is_complex() => {
                 pieces.push(conversion.column(&self.values, ty, keyed)?)
             }
             _ => conversion.scalars(&self.values, &wanted.ty, keyed, column)?,
