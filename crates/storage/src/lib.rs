@@ -31,8 +31,8 @@ pub use location::{InputFile, Place, resolve, same_spelling, url_of};
 pub use output::{Output, PartSpec, PartWriter, Spool, WrittenPart};
 pub use remote::Remote;
 pub use scan::{
-    Batch, Batches, Comparison, LazyValues, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport, Spot,
-    Spots, Task, TextLines, TypedRows, TypedValues,
+    Batch, Batches, Comparison, Decoded, LazyValues, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport,
+    Spot, Spots, Task, TextLines, TypedRows, TypedValues,
 };
 pub use scratch::Scratch;
 pub use secrets::redacted;

@@ -13,6 +13,7 @@
 pub(crate) mod blocks;
 pub(crate) mod column;
 pub(crate) mod cut;
+mod decoded;
 pub(crate) mod delimited;
 mod fields;
 mod filters;
@@ -40,6 +41,7 @@ use pigiron_data::{Field, Type, Zone};
 use serde::{Deserialize, Serialize};
 
 use self::blocks::{BLOCK_BYTES, Blocks};
+pub use self::decoded::Decoded;
 pub use self::predicate::{Comparison, Predicate};
 pub(crate) use self::records::Records;
 pub(crate) use self::report::line_at;
@@ -92,6 +94,11 @@ pub trait RowFilter: Send + Sync {
 
     /// If so, it only sees rows that passed all the filters before it.
     fn can_fail(&self) -> bool;
+
+    /// Whether it neither fails nor warns, so that it can be asked about distinct values in place of rows.
+    fn is_silent(&self) -> bool {
+        false
+    }
 
     /// Which rows pass. `columns` are those of [`Self::reads`], in that order.
     fn test(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanBuffer, BoxedError>;

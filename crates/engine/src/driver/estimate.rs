@@ -7,6 +7,7 @@ use pigiron_plan::{Expr, FieldSet, JoinKind, Kind, Op, Pick, Plan, Source};
 use pigiron_storage::InputFile;
 
 use super::Run;
+use crate::STACK_BYTES;
 use crate::error::Result;
 use crate::inputs::Split;
 use crate::lower::text_source;
@@ -96,6 +97,7 @@ impl Run<'_> {
         conditions.retain(|condition| !condition.is_volatile());
         // A failure here is left for the real scan to meet, which may never see that row.
         let count = |conditions: Vec<Expr>| -> Option<f64> {
+            let is_slow = input.loader.is_columnar() && !conditions.is_empty();
             let mut spec =
                 text_source(source, &input, picks, conditions, &FieldSet::new(), &self.engine.config).ok()?;
             if let Format::Text { scan, .. } = &mut spec.format {
@@ -103,7 +105,8 @@ impl Run<'_> {
             }
             let source = PigSource::new(spec, &Arc::default());
             let rows = |split| source.read(split).ok()?.map(|rows| Some(rows.ok()?.num_rows())).sum::<Option<usize>>();
-            splits.iter().map(rows).sum::<Option<usize>>().map(|rows| rows as f64)
+            let rows = if is_slow { on_threads(&splits, rows) } else { splits.iter().map(rows).collect() };
+            rows.into_iter().sum::<Option<usize>>().map(|rows| rows as f64)
         };
         let seen = if counted.is_some() && conditions.is_empty() { 0.0 } else { count(Vec::new()).unwrap_or(0.0) };
         let rows_per_byte = match counted {
@@ -119,6 +122,18 @@ impl Run<'_> {
         let passed = count(conditions).filter(|_| seen > 0.0);
         Ok(all.filtered(passed.map_or(UNKNOWN_SELECTIVITY, |passed| passed.max(0.5) / seen)))
     }
+}
+
+/// For the few samples of a scan, each of which has to decompress a page of every column that is tested.
+fn on_threads<'a>(splits: &'a [Split], rows: impl Fn(&'a Split) -> Option<usize> + Sync) -> Vec<Option<usize>> {
+    let Some((first, others)) = splits.split_first() else { return Vec::new() };
+    let rows = &rows;
+    std::thread::scope(|scope| {
+        let start =
+            |split| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || rows(split));
+        let others: Vec<_> = others.iter().map(start).collect();
+        [rows(first)].into_iter().chain(others.into_iter().map(|other| other.ok()?.join().ok()?)).collect()
+    })
 }
 
 /// Ranges of at most `length` bytes, evenly spaced over all the files together.

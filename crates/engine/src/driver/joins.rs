@@ -17,6 +17,9 @@ const UNIQUE_ENOUGH: f64 = 1.1;
 /// A scan that keeps less of its rows than this is cheaper to hold than to repeat.
 const LEAST_SHARE_TO_RESCAN: f64 = 0.25;
 
+/// Reading files of this size takes about as long as sampling larger ones.
+const TINY_BYTES: u64 = 2 << 20;
+
 /// An input that has not run yet.
 struct Waiting {
     plan: Plan,
@@ -116,7 +119,12 @@ impl Run<'_> {
 
     fn take_smallest(&mut self, waiting: &mut Vec<Waiting>, sides: &mut [Side], graph: &JoinGraph) -> Result<Plan> {
         let has_choice = waiting.len() > 1;
-        for input in waiting.iter_mut().filter(|input| input.weighed.is_none()) {
+        // Tiny inputs go first, so that the others are sampled only once those have given their keys.
+        let are_tiny = waiting.iter().map(|input| self.is_tiny(&input.plan)).collect::<Result<Vec<_>>>()?;
+        let is_candidate = |at: &usize| are_tiny[*at] || !are_tiny.contains(&true);
+        for (_, input) in
+            waiting.iter_mut().enumerate().filter(|(at, input)| is_candidate(at) && input.weighed.is_none())
+        {
             let (mut plan, columns) = (input.plan.clone(), input.plan.ids());
             for side in sides.iter_mut() {
                 plan = self.filtered_by(plan, JoinKind::Inner, &graph.keys_between(&columns, &side.columns), side)?;
@@ -125,9 +133,17 @@ impl Run<'_> {
             input.weighed = Some((plan, rows));
         }
         let rows = |at: &usize| waiting[*at].weighed.as_ref().map_or(f64::MAX, |(_, rows)| *rows);
-        let smallest = (0..waiting.len()).min_by(|a, b| rows(a).total_cmp(&rows(b))).unwrap_or(0);
+        let smallest = (0..waiting.len()).filter(is_candidate).min_by(|a, b| rows(a).total_cmp(&rows(b))).unwrap_or(0);
         let Waiting { plan, weighed } = waiting.remove(smallest);
         Ok(weighed.map_or(plan, |(filtered, _)| filtered))
+    }
+
+    fn is_tiny(&mut self, plan: &Plan) -> Result<bool> {
+        if let Op::Use { relation, .. } = &plan.op {
+            return Ok(self.kept[relation].rows <= self.engine.config.batch_rows);
+        }
+        let input = self.files_to_scan_again(plan)?;
+        Ok(input.is_some_and(|input| input.files.iter().map(|file| file.size).sum::<u64>() < TINY_BYTES))
     }
 
     /// Takes the side that adds the fewest rows to `joined`. Unless it `must`, only one that adds none.

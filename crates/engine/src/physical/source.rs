@@ -19,7 +19,7 @@ use datafusion_physical_plan::{DisplayFormatType, ExecutionPlan};
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use pigiron_eval::Rows;
-use pigiron_plan::{Column, Expr, FieldId};
+use pigiron_plan::{Column, Expr, FieldId, Kind};
 use pigiron_storage::{BoxedError, InputFile, RowFilter, Scan, Task};
 use pigiron_syntax::Span;
 use serde::{Deserialize, Serialize};
@@ -212,6 +212,14 @@ impl RowFilter for Condition {
 
     fn can_fail(&self) -> bool {
         self.expr.can_fail()
+    }
+
+    fn is_silent(&self) -> bool {
+        use Kind::{And, Column, Compare, In, IsNull, Key, Literal, MayJoin, Not, Or};
+        let is_silent = |kind: &Kind| {
+            matches!(kind, Column(_) | Literal(_) | Compare(_) | In | And | Or | Not | IsNull | Key | MayJoin(_))
+        };
+        !self.expr.any(&mut |expr| !is_silent(&expr.kind))
     }
 
     fn test(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanBuffer, BoxedError> {

@@ -12,7 +12,6 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
 use arrow::datatypes::Fields;
 use parking_lot::Mutex;
 use pigiron_data::{Field, Result, Value};
@@ -22,6 +21,7 @@ use super::guard::guarded;
 use super::{files_for_schema, foreign, names};
 use crate::loader::Load;
 use crate::reader::Reader;
+use crate::scan::Decoded;
 use crate::{Batches, Error, InputFile, Place, StoredSchema, Task};
 
 /// Tasks take a scan's files in order, so only the footers of the last few are wanted again.
@@ -64,7 +64,7 @@ pub(crate) trait Group: Send {
 
 pub(crate) trait Column: Send {
     /// The rows come after all those asked for before.
-    fn read(&mut self, rows: Range<usize>) -> Result<ArrayRef>;
+    fn read(&mut self, rows: Range<usize>) -> Result<Decoded>;
 }
 
 type Footer<T> = Arc<Mutex<Option<Arc<T>>>>;

@@ -35,12 +35,17 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn zigzag(&mut self) -> Result<i64> {
+        self.unsigned().map(unzigzag)
+    }
+
+    #[inline]
+    pub fn unsigned(&mut self) -> Result<u64> {
         let mut bits = 0;
         for shift in (0..u64::BITS).step_by(7) {
             let [byte] = self.array()?;
             bits |= u64::from(byte & 0x7F) << shift;
             if byte < 0x80 {
-                return Ok(unzigzag(bits));
+                return Ok(bits);
             }
         }
         Err(Failure::new("a number is too long"))

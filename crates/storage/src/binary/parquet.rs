@@ -1,6 +1,9 @@
-//! Parquet's footers, statistics and bloom filters for [`super::columnar`]. The `parquet` crate decodes the pages.
+//! Parquet's footers, statistics and bloom filters for [`super::columnar`]. The `parquet` crate reads the pages, and decodes
+//! all but the [`codes`] of dictionaries.
 
+mod codes;
 mod column;
+mod hybrid;
 mod lists;
 mod source;
 pub(crate) mod writer;
@@ -225,6 +228,6 @@ impl Group for RowGroup {
     }
 
     fn column(&mut self, column: usize, selected: &RowRanges, batch_rows: usize) -> Result<Box<dyn Column>> {
-        Ok(Box::new(column::Chunk::new(self.clone(), column, selected.clone(), batch_rows)))
+        Ok(Box::new(column::Chunk::new(self.clone(), column, selected.clone(), batch_rows)?))
     }
 }

@@ -1,7 +1,6 @@
 //! The fields of the block in hand: a column of the scan and some rows in, their values out.
 
-use arrow::array::ArrayRef;
-
+use super::Decoded;
 use super::column::Column;
 use super::filters::Candidates;
 use super::records::Columns;
@@ -46,11 +45,11 @@ impl Fields {
 }
 
 impl Candidates for Fields {
-    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(ArrayRef, usize)> {
+    fn decoded(&mut self, number: usize, rows: &[u32]) -> Result<(Decoded, usize)> {
         let mut column = self.new_column(number, rows.len());
         self.append(number, rows, &mut column)?;
         self.is_counted[number] = true;
         let bytes = column.variable_bytes();
-        Ok((column.finish()?, bytes))
+        Ok((column.finish()?.into(), bytes))
     }
 }

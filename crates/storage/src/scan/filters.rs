@@ -6,8 +6,8 @@ use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 use pigiron_data::Failure;
 
-use super::RowFilter;
 use super::simd::ones;
+use super::{Decoded, RowFilter};
 use crate::{Error, Result, ScanReport, Task};
 
 /// The cost of testing a row, in the bytes of values whose size varies, before any of those are counted.
@@ -19,7 +19,12 @@ const SPARSE: usize = 4;
 pub(super) trait Candidates {
     /// The values of the scan's column `number`, and the bytes of those whose size varies.
     /// `rows` must hold all that are asked for later in this block.
-    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(ArrayRef, usize)>;
+    fn decoded(&mut self, number: usize, rows: &[u32]) -> Result<(Decoded, usize)>;
+
+    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(ArrayRef, usize)> {
+        let (decoded, bytes) = self.decoded(number, rows)?;
+        Ok((decoded.looked_up()?, bytes))
+    }
 }
 
 pub(super) struct Filters {
@@ -33,6 +38,8 @@ struct Stage {
     can_fail: bool,
     cost: usize,
     dropped_rows: usize,
+    /// The last dictionary that it met, and whether each of its values passes.
+    verdicts: Option<(ArrayRef, Vec<bool>)>,
 }
 
 impl Filters {
@@ -43,7 +50,9 @@ impl Filters {
             let mut movable = stages.iter_mut().rev().take_while(|stage| !stage.can_fail && !can_fail);
             match movable.find(|stage| stage.filters[0].reads() == filter.reads()) {
                 Some(stage) => stage.filters.push(filter),
-                None => stages.push(Stage { filters: vec![filter], can_fail, cost: 0, dropped_rows: 0 }),
+                None => {
+                    stages.push(Stage { filters: vec![filter], can_fail, cost: 0, dropped_rows: 0, verdicts: None })
+                }
             }
         }
         Self { stages, report: Arc::clone(&task.report) }
@@ -69,9 +78,12 @@ impl Stage {
         while let Some(first) = filters.next().filter(|_| !rows.is_empty()) {
             let mut columns = Vec::with_capacity(first.reads().len());
             for &number in first.reads() {
-                let (column, bytes) = fields.column(number, rows)?;
+                let (decoded, bytes) = fields.decoded(number, rows)?;
                 self.cost += bytes + ROW_COST * rows.len();
-                columns.push(column);
+                if let Some(codes) = decoded.codes.as_ref().filter(|_| self.tests_distinct_values()) {
+                    return self.apply_to_codes(&decoded.values, codes.values(), rows);
+                }
+                columns.push(decoded.looked_up()?);
             }
             let mut passed = test(first.as_ref(), &columns, rows.len())?;
             while passed.count_set_bits() * SPARSE >= rows.len()
@@ -81,6 +93,31 @@ impl Stage {
             }
             self.dropped_rows += passed.len() - keep(rows, &passed);
         }
+        Ok(())
+    }
+
+    fn tests_distinct_values(&self) -> bool {
+        self.filters.iter().all(|filter| filter.reads().len() == 1 && filter.is_silent())
+    }
+
+    fn apply_to_codes(&mut self, dictionary: &ArrayRef, codes: &[u32], rows: &mut Vec<u32>) -> Result<()> {
+        let verdicts = match &mut self.verdicts {
+            Some((known, verdicts)) if Arc::ptr_eq(known, dictionary) => verdicts,
+            other => {
+                let mut passed = BooleanBuffer::new_set(dictionary.len());
+                for filter in &self.filters {
+                    passed = &passed & &test(filter.as_ref(), std::slice::from_ref(dictionary), dictionary.len())?;
+                }
+                &mut other.insert((Arc::clone(dictionary), passed.iter().collect())).1
+            }
+        };
+        let (all, mut kept) = (&mut rows[..codes.len()], 0);
+        for (place, &code) in codes.iter().enumerate() {
+            all[kept] = all[place];
+            kept += usize::from(verdicts[code as usize]);
+        }
+        self.dropped_rows += codes.len() - kept;
+        rows.truncate(kept);
         Ok(())
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, UInt32Array};
-use arrow::compute::{concat, take};
+use arrow::array::{Array, ArrayRef};
+use arrow::compute::concat;
 use pigiron_data::{Failure, Field, Losses, Type, Value, cast, layout};
 
 use super::filters::{Candidates, Filters};
-use super::{Batch, Batches, Spot, Task, until_finished};
+use super::{Batch, Batches, Decoded, Spot, Task, until_finished};
 use crate::{Error, Result};
 
 /// Some neighbouring rows of a file, best about [`crate::Scan::batch_rows`] of them, in Pig's layout.
@@ -28,7 +28,7 @@ pub enum TypedValues {
 }
 
 /// Decodes one of the scan's columns, by its number, for only some of the rows. It is called before the next rows are.
-pub type LazyValues = dyn Fn(usize, &[u32]) -> Result<(ArrayRef, Type)>;
+pub type LazyValues = dyn Fn(usize, &[u32]) -> Result<(Decoded, Type)>;
 
 /// Where the rows are, for warnings.
 pub enum Spots {
@@ -93,7 +93,7 @@ struct Conversion<'a> {
 
 impl Conversion<'_> {
     /// Some rows of one of the scan's columns, as the file has them.
-    fn stored(&self, number: usize, rows: &[u32]) -> Result<(ArrayRef, Type)> {
+    fn stored(&self, number: usize, rows: &[u32]) -> Result<(Decoded, Type)> {
         let count = self.rows.count;
         let or_null = |field: Option<&Option<(ArrayRef, Type)>>| {
             field.cloned().flatten().unwrap_or_else(|| (layout::nulls(&Type::Null, count), Type::Null))
@@ -109,7 +109,7 @@ impl Conversion<'_> {
             (TypedValues::Whole(rows, ty), Some(position)) => cast::tuple_field(rows, ty, position)?,
             (TypedValues::Whole(rows, ty), None) => (Arc::clone(rows), ty.clone()),
         };
-        Ok((if rows.len() < count { take(&values, &UInt32Array::from(rows.to_vec()), None)? } else { values }, ty))
+        Ok((Decoded::from(values).pick(rows)?, ty))
     }
 
     fn spot(&self, row: u32) -> Spot {
@@ -122,10 +122,14 @@ impl Conversion<'_> {
 }
 
 impl Candidates for Conversion<'_> {
-    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(ArrayRef, usize)> {
+    fn decoded(&mut self, number: usize, rows: &[u32]) -> Result<(Decoded, usize)> {
         let (task, mut losses) = (self.task, Losses::default());
         let wanted = &task.scan.columns[number];
-        let (values, ty) = self.stored(number, rows)?;
+        let (decoded, ty) = self.stored(number, rows)?;
+        if decoded.codes.is_some() && ty == wanted.ty {
+            return Ok((decoded, 0));
+        }
+        let values = decoded.looked_up()?;
         let failed = |Failure { message, .. }| {
             Error::Invalid(format!("cannot load `{}` from {}: {message}", wanted.name, task.file.path))
         };
@@ -136,6 +140,6 @@ impl Candidates for Conversion<'_> {
         }
         self.is_counted[number] = true;
         let is_fixed = column.data_type().is_primitive();
-        Ok((column, if is_fixed { 0 } else { size_of::<u128>() * rows.len() }))
+        Ok((column.into(), if is_fixed { 0 } else { size_of::<u128>() * rows.len() }))
     }
 }

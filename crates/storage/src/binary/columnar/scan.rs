@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, UInt32Array};
-use arrow::compute::take;
+use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use pigiron_data::{Failure, Field, Result, Type, layout};
 
@@ -16,6 +15,7 @@ use crate::binary::foreign::{self, Importer};
 use crate::binary::guard::guarded;
 use crate::binary::names;
 use crate::reader::Reader;
+use crate::scan::Decoded;
 use crate::scan::typed::{Spots, TypedRows, TypedValues};
 use crate::{Batches, Error, Predicate, Scan, Task};
 
@@ -69,7 +69,9 @@ struct OpenGroup {
     batch: Range<usize>,
     /// By the file's columns, as they are opened.
     columns: Vec<Option<Box<dyn Column>>>,
-    decoded: Vec<Option<ArrayRef>>,
+    decoded: Vec<Option<Decoded>>,
+    /// Dictionaries as the file has them, the types that were wanted, and what they became.
+    imported: Vec<(ArrayRef, Type, (ArrayRef, Type))>,
 }
 
 impl<T: Table> FileScan<T> {
@@ -113,7 +115,7 @@ impl<T: Table> FileScan<T> {
         }
         let first_row = table.groups()[..number].iter().map(|&(_, rows)| rows as u64).sum();
         let (columns, decoded) = self.fields.iter().map(|_| (None, None)).unzip();
-        Ok(Some(OpenGroup { group, first_row, selected: rows, batch: 0..0, columns, decoded }))
+        Ok(Some(OpenGroup { group, first_row, selected: rows, batch: 0..0, columns, decoded, imported: Vec::new() }))
     }
 
     /// The file's column, if what is known of it also holds for the scan's.
@@ -136,25 +138,34 @@ impl<T: Table> FileScan<T> {
     }
 
     /// The scan's column for some rows of the batch.
-    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(ArrayRef, Type)> {
+    fn column(&mut self, number: usize, rows: &[u32]) -> Result<(Decoded, Type)> {
         let scan = Arc::clone(&self.scan);
         let wanted = &scan.columns[number];
         let Some(position) = wanted.position else {
-            let fields = (0..self.fields.len()).map(|at| self.import(at, rows, &self.fields[at].ty.clone()));
+            let fields = (0..self.fields.len()).map(|at| self.as_it_is(at, rows));
             let (columns, types): (Vec<_>, Vec<_>) = fields.collect::<Result<_>>()?;
-            return Ok((layout::tuples(columns, None, rows.len())?, Type::tuple_of(types)));
+            return Ok((layout::tuples(columns, None, rows.len())?.into(), Type::tuple_of(types)));
         };
-        let Some(at) = self.places[number] else { return Ok((layout::nulls(&Type::Null, rows.len()), Type::Null)) };
+        let Some(at) = self.places[number] else {
+            return Ok((layout::nulls(&Type::Null, rows.len()).into(), Type::Null));
+        };
         let own = self.fields[at].ty.clone();
         let like = scan.stored.as_ref().and_then(|stored| stored.get(position));
         like.filter(|_| T::IS_HIVES).map_or(Ok(()), |like| names::check_fits(&self.fields[at], &like.ty))?;
         match like.filter(|like| !names::agree(&own, &like.ty)) {
-            Some(like) => names::aligned(self.import(at, rows, &own)?.0, own, &like.ty),
+            Some(like) => {
+                names::aligned(self.as_it_is(at, rows)?.0, own, &like.ty).map(|(values, ty)| (values.into(), ty))
+            }
             None => self.import(at, rows, &wanted.ty),
         }
     }
 
-    fn import(&mut self, at: usize, rows: &[u32], wanted: &Type) -> Result<(ArrayRef, Type)> {
+    fn as_it_is(&mut self, at: usize, rows: &[u32]) -> Result<(ArrayRef, Type)> {
+        let (decoded, ty) = self.import(at, rows, &self.fields[at].ty.clone())?;
+        Ok((decoded.looked_up()?, ty))
+    }
+
+    fn import(&mut self, at: usize, rows: &[u32], wanted: &Type) -> Result<(Decoded, Type)> {
         let open = self.group.as_mut().ok_or_else(|| Failure::new("internal error: no group of rows is open"))?;
         let column = match &mut open.columns[at] {
             Some(column) => column,
@@ -164,9 +175,16 @@ impl<T: Table> FileScan<T> {
             Some(values) => values,
             undecoded => undecoded.insert(column.read(open.batch.clone())?),
         };
-        if rows.len() == values.len() {
-            return self.importer.import(values, wanted);
-        }
-        self.importer.import(&take(values, &UInt32Array::from(rows.to_vec()), None)?, wanted)
+        let Decoded { values, codes } = values.pick(rows)?;
+        let known = open.imported.iter().find(|(source, ty, _)| Arc::ptr_eq(source, &values) && ty == wanted);
+        let (imported, ty) = match known {
+            Some((.., imported)) => imported.clone(),
+            None => {
+                let imported = self.importer.import(&values, wanted)?;
+                open.imported.extend(codes.is_some().then(|| (values, wanted.clone(), imported.clone())));
+                imported
+            }
+        };
+        Ok((Decoded { values: imported, codes }, ty))
     }
 }

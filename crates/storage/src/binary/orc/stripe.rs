@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
 use orc_rust::proto::stream::Kind as Part;
 use orc_rust::proto::r#type::Kind;
 use orc_rust::proto::{BloomFilterIndex, ColumnEncoding, RowIndex, StripeFooter};
@@ -17,6 +16,7 @@ use super::{OrcFile, decode};
 use crate::binary::columnar::pruning::{self, Zones};
 use crate::binary::columnar::{Column, Group, RowRanges};
 use crate::reader::Reader;
+use crate::scan::Decoded;
 
 /// Rows that cannot be sought past are decoded and dropped, this many at a time.
 const DROPPED_ROWS: usize = 8192;
@@ -140,7 +140,7 @@ struct Seeker {
 }
 
 impl Column for Seeker {
-    fn read(&mut self, rows: Range<usize>) -> Result<ArrayRef> {
+    fn read(&mut self, rows: Range<usize>) -> Result<Decoded> {
         if let Some(stride) = self.stride.filter(|stride| rows.start / stride > self.row / stride) {
             self.decoder.seek(&self.stripe, rows.start / stride)?;
             self.row = rows.start / stride * stride;
@@ -149,6 +149,6 @@ impl Column for Seeker {
             self.row += self.decoder.read(DROPPED_ROWS.min(rows.start - self.row))?.len();
         }
         self.row = rows.end;
-        self.decoder.read(rows.len())
+        self.decoder.read(rows.len()).map(Decoded::from)
     }
 }

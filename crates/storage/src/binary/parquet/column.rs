@@ -11,9 +11,11 @@ use parquet::arrow::arrow_reader::{
 use pigiron_data::{Failure, Result};
 
 use super::RowGroup;
+use super::codes::Codes;
 use super::source::Source;
 use crate::binary::columnar::{Column, RowRanges};
 use crate::binary::failure;
+use crate::scan::Decoded;
 
 /// A new decoder passes over whole pages unread, but decodes the dictionary again. That pays for this many rows.
 const LONG_GAP: usize = 48 << 10;
@@ -23,6 +25,8 @@ pub(super) struct Chunk {
     column: usize,
     selected: RowRanges,
     batch_rows: usize,
+    /// Tried first, and given up at the first page that it cannot read.
+    codes: Option<Codes>,
     decoder: Option<ParquetRecordBatchReader>,
     /// Values that are decoded and not yet asked for, and how many selected rows come before them.
     held: ArrayRef,
@@ -30,9 +34,12 @@ pub(super) struct Chunk {
 }
 
 impl Chunk {
-    pub fn new(group: RowGroup, column: usize, selected: RowRanges, batch_rows: usize) -> Self {
+    pub fn new(group: RowGroup, column: usize, selected: RowRanges, batch_rows: usize) -> Result<Self> {
         let held = new_empty_array(group.footer.schema().field(column).data_type());
-        Self { group, column, selected, batch_rows, decoder: None, held, passed: 0 }
+        // Only the crate's decoder uses the index of pages to leave some unread.
+        let is_whole = matches!(selected.as_slice(), [only] if only.len() == group.rows());
+        let codes = if is_whole { Codes::open(&group, column)? } else { None };
+        Ok(Self { group, column, selected, batch_rows, codes, decoder: None, held, passed: 0 })
     }
 
     fn decoder_from(&self, row: usize) -> Result<ParquetRecordBatchReader> {
@@ -53,7 +60,11 @@ impl Chunk {
 }
 
 impl Column for Chunk {
-    fn read(&mut self, rows: Range<usize>) -> Result<ArrayRef> {
+    fn read(&mut self, rows: Range<usize>) -> Result<Decoded> {
+        match self.codes.as_mut().map(|codes| codes.read(rows.clone(), self.group.rows())).transpose()?.flatten() {
+            Some(decoded) => return Ok(decoded),
+            None => self.codes = None,
+        }
         let start: usize = self.selected.iter().map(|range| (range.start..range.end.min(rows.start)).len()).sum();
         let mut decoder = match self.decoder.take().filter(|_| start - self.passed < LONG_GAP) {
             Some(decoder) => decoder,
@@ -73,6 +84,6 @@ impl Column for Chunk {
             (self.held, self.passed) = (self.held.slice(used, self.held.len() - used), self.passed + used);
         }
         self.decoder = Some(decoder);
-        Ok(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
+        Ok(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?.into())
     }
 }
