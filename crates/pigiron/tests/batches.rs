@@ -152,3 +152,12 @@ fn a_store_after_a_dump_still_waits_for_its_turn() {
     sandbox.run_on_rows("DUMP rows; STORE rows INTO 'out'; SET pig.default.store.func 'JsonStorage';").succeeds();
     assert_eq!(sandbox.stored("out"), "{\"k\":\"a\",\"v\":1}\n{\"k\":\"b\",\"v\":2}\n");
 }
+
+#[test]
+fn a_load_that_infers_its_schema_runs_the_store_above_it_first() {
+    let script = "STORE rows INTO 'out' USING Csv(); back = LOAD 'out' USING Csv(); next = FOREACH back GENERATE v + 1; DUMP next;";
+    let sandbox = Sandbox::new();
+    sandbox.run_with(&["-check"], &format!("{}{script}", crate::sandbox::ROWS)).ends(6, "not stored yet");
+    assert!(!sandbox.has("out"));
+    assert_eq!(sandbox.run_on_rows(script).succeeds(), "(2)\n(3)\n");
+}

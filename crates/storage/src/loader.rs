@@ -133,6 +133,13 @@ impl Loader {
         Ok(self.schema(&place, declared).unwrap_or_default().map(moved))
     }
 
+    /// Whether [`Self::schema`] fails while there are no files.
+    pub fn needs_files_for_schema(&self, declared: Option<&[Field]>) -> Result<bool> {
+        let scratch = tempfile::tempdir().cannot("create", "a temporary folder")?;
+        let nothing = Place::local("/", &format!("{}/nothing", scratch.path().display()));
+        Ok(matches!(self.schema(&nothing, declared), Err(Error::MissingInput { .. })))
+    }
+
     /// The type of a field that nothing declares.
     pub fn untyped(&self) -> Type {
         self.format.untyped()

@@ -69,7 +69,22 @@ impl<'s> Session<'s> {
 
     /// A DUMP that reads nothing that the batch writes runs with its last wave, and shares that wave's work.
     pub(super) fn run_batch_then(&mut self, dump: Option<Dump<'_, 's>>) -> Result<()> {
-        self.bind()?;
+        self.bind_running_stores()?;
+        self.run_stores(dump)
+    }
+
+    /// Binds the statements that have queued up. The STOREs above a LOAD run first if it infers a schema from their rows.
+    pub(super) fn bind_running_stores(&mut self) -> Result<()> {
+        loop {
+            self.scope.loads.awaits_store = false;
+            match self.bind() {
+                Err(_) if self.scope.loads.awaits_store && !self.only_checks => self.run_stores(None)?,
+                bound => return bound,
+            }
+        }
+    }
+
+    fn run_stores(&mut self, dump: Option<Dump<'_, 's>>) -> Result<()> {
         let batch = self.scope.take_batch(dump.as_ref().map(|(relation, _)| *relation));
         if batch.is_empty() && dump.is_none() {
             return Ok(());

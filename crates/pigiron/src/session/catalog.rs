@@ -16,7 +16,11 @@ use crate::status::storage_error;
 
 /// What was true of each LOAD when it was first bound. Its files may be gone by the time it is bound again.
 #[derive(Clone, Default)]
-pub(super) struct Loads(HashMap<(Span, String, FuncSpec), Load>);
+pub(super) struct Loads {
+    bound: HashMap<(Span, String, FuncSpec), Load>,
+    /// Whether one has just failed to bind because it infers its schema from rows that a pending STORE is to write.
+    pub awaits_store: bool,
+}
 
 #[derive(Clone)]
 struct Load {
@@ -28,7 +32,7 @@ struct Load {
 impl Loads {
     /// Whether the LOAD comes later in the script than the statement with this number.
     pub fn follows(&self, source: &Source, number: usize) -> bool {
-        self.0.get(&key(source)).is_some_and(|load| load.number > number)
+        self.bound.get(&key(source)).is_some_and(|load| load.number > number)
     }
 }
 
@@ -50,7 +54,7 @@ impl Catalog for FileCatalog<'_> {
     }
 
     fn loader(&mut self, source: &Source, span: Span) -> Result<Option<StoredSchema>> {
-        if let Some(load) = self.loads.0.get(&key(source)) {
+        if let Some(load) = self.loads.bound.get(&key(source)) {
             return Ok(load.schema.clone());
         }
         let loader = Loader::of(&source.loader).map_err(|error| storage_error(error, span))?;
@@ -66,10 +70,10 @@ impl Catalog for FileCatalog<'_> {
             Some(Err(error)) => {
                 return Err(Diagnostic::invalid(span, format!("in the loader's schema: {}", error.message())));
             }
-            None => self.schema(&loader, source).map_err(|error| storage_error(error, source.span))?,
+            None => self.schema(&loader, source)?,
         };
         let schema = schema.map(|schema| StoredSchema { fields: schema.fields, path: schema.path });
-        self.loads.0.insert(key(source), Load { number: self.number, schema: schema.clone() });
+        self.loads.bound.insert(key(source), Load { number: self.number, schema: schema.clone() });
         Ok(schema)
     }
 
@@ -98,15 +102,22 @@ impl Catalog for FileCatalog<'_> {
 }
 
 impl FileCatalog<'_> {
-    fn schema(&self, loader: &Loader, source: &Source) -> storage::Result<Option<storage::StoredSchema>> {
+    fn schema(&mut self, loader: &Loader, source: &Source) -> Result<Option<storage::StoredSchema>> {
+        let (declared, failed) = (source.schema.as_deref(), |error| storage_error(error, source.span));
         for pending in self.pending.iter().rev().filter(|it| reach(source, &it.path) == Some(Reach::Within)) {
             let (stored, output) = (pending.schema.as_deref(), pending.path.to_string_lossy());
-            let schema = loader.schema_once_stored(source.schema.as_deref(), &pending.storer, stored, &output)?;
+            let schema = loader.schema_once_stored(declared, &pending.storer, stored, &output).map_err(failed)?;
+            if schema.is_none() && loader.needs_files_for_schema(declared).map_err(failed)? {
+                self.loads.awaits_store = true;
+                let error =
+                    Diagnostic::invalid(source.span, "this LOAD takes its schema from rows that are not stored yet");
+                return Err(error.related(pending.store.span, "they are stored here").hint("give the schema with AS"));
+            }
             // What is on disk is about to be replaced, and its schema with it.
             if schema.is_some() || pending.storer.overwrites() {
                 return Ok(schema);
             }
         }
-        loader.schema(&self.access.place(&source.base, &source.location), source.schema.as_deref())
+        loader.schema(&self.access.place(&source.base, &source.location), declared).map_err(failed)
     }
 }

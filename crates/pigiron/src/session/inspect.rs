@@ -32,7 +32,7 @@ impl<'s> Session<'s> {
 
     /// Runs the pending STOREs, and computes the relation. Gives the shape of its rows.
     pub(super) fn each_batch(&mut self, relation: &Relation, receive: Receive<'_, 's>) -> Result<Shape> {
-        self.bind()?;
+        self.bind_running_stores()?;
         let id = match self.scope.binder.relation(relation) {
             Ok(id) => id,
             Err(error) => return self.run_batch().and(Err(error.into())),
@@ -61,7 +61,7 @@ impl<'s> Session<'s> {
     }
 
     pub(super) fn describe(&mut self, relation: &Relation, nested: Option<&Name>) -> Result<()> {
-        self.bind()?;
+        self.bind_running_stores()?;
         let line = self.scope.binder.describe(relation, nested)?;
         if self.only_checks { Ok(()) } else { self.console.print_line(&line) }
     }
