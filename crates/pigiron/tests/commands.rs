@@ -123,9 +123,9 @@ fn an_executed_script_sees_defines_and_can_quit_alone() {
 #[test]
 fn a_jar_is_refused_only_when_its_classes_are_used() {
     let sandbox = Sandbox::new().with("acme.jar", "");
-    let jars =
-        "REGISTER acme.jar; REGISTER /opt/pig/piggybank.jar; REGISTER 'ivy://org.apache.datafu:datafu-pig:1.3.0';";
-    assert_eq!(sandbox.run_on_rows(&format!("{jars} DUMP rows;")).succeeds(), "(a,1)\n(b,2)\n");
+    let (jars, unfetched) =
+        ("REGISTER acme.jar; REGISTER /opt/pig/piggybank.jar;", "REGISTER 'ivy://com.acme:tools:1';");
+    assert_eq!(sandbox.run_on_rows(&format!("{jars} {unfetched} DUMP rows;")).succeeds(), "(a,1)\n(b,2)\n");
     sandbox.run_on_rows(&format!("{jars} a = FOREACH rows GENERATE com.acme.F(k);")).ends(6, "`com.acme.F`");
     sandbox.run(&format!("{jars} a = LOAD 'in.txt' USING com.acme.L();")).ends(6, "`com.acme.L`");
 }

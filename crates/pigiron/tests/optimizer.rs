@@ -160,6 +160,27 @@ fn every_format_can_leave_unread_nested_fields_null() {
     }
 }
 
+/// `many` outgrows its dictionary part of the way, and `late` has nulls only in later pages.
+#[test]
+fn filters_on_a_parquet_dictionary_keep_the_rows_that_they_do_in_text() {
+    let late =
+        |n: u32| if n > 20_000 && n.is_multiple_of(7) { String::new() } else { format!("word {} of many", n % 13) };
+    let rows: String = (0..50_000).map(|n| format!("{}\t{}\t{}.5\n", n / 3, late(n), n % 9)).collect();
+    let (sandbox, schema) = (Sandbox::new().with("in.txt", &rows), "AS (many:long, late:chararray, few:double)");
+    sandbox.run(&format!("a = LOAD 'in.txt' {schema}; STORE a INTO 'stored' USING ParquetStorer();")).succeeds();
+    for condition in
+        ["many != 9 AND few != 2.5", "late IS NULL OR late != 'word 3 of many'", "many % 9000 == 0 AND late != ''"]
+    {
+        let run = |load: &str| {
+            sandbox.run_with(
+                &["-Dpigiron.batch.rows=999"],
+                &format!("a = LOAD {load} {schema}; b = FILTER a BY {condition}; DUMP b;"),
+            )
+        };
+        assert!(run("'stored' USING ParquetLoader()").succeeds() == run("'in.txt'").succeeds(), "{condition}");
+    }
+}
+
 #[test]
 fn only_the_keys_that_are_read_are_converted() {
     let sandbox = Sandbox::new().with("in.txt", "[u#1,v#2,w#bad,u#3]\n[w#4]\n");
