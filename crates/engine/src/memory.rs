@@ -100,7 +100,8 @@ impl MemoryPool for Memory {
         let (own, spilling) = (reservation.size() + bytes, self.usable / 3 * 2);
         let fits = if reservation.consumer().can_spill() {
             let is_little = own <= ALWAYS_HELD_BYTES.max(spilling / 8 / self.threads);
-            is_little || self.reserved() + bytes <= spilling
+            // One that holds nothing has nothing to spill, so a refusal could only fail the job.
+            is_little || reservation.size() == 0 || self.reserved() + bytes <= spilling
         } else {
             self.held_for_good.load(Relaxed) + bytes <= self.usable
         };
