@@ -22,6 +22,9 @@ def loud(line):
 def objects(line):
     return json.loads(line)
 
+def huge(line):
+    return 5 * 10**9, 10**20, float("nan"), 7.5, [(5 * 10**9,), (1,)]
+
 def pid(line):
     return int(line), os.getpid()
 
@@ -143,4 +146,11 @@ fn a_storer_that_fails_leaves_nothing() {
     let ran = run(&sandbox, "STORE rows INTO 'a' USING my.sentence('x'); STORE rows INTO 'b' USING my.document();");
     ran.ends(2, "`my.sentence` failed on the row (b,0): ZeroDivisionError").ends(2, "`my.document` failed");
     assert!(sandbox.list("").iter().all(|name| ["in.txt", "job.pig", "my.py"].contains(&name.as_str())));
+}
+
+#[test]
+fn a_number_that_does_not_fit_its_type_is_null() {
+    let script = "a = LOAD 'one' USING my.huge() AS (i:int, l:long, nan:int, fits:int, b:{(n:int)}); DUMP a;";
+    let ran = run(&Sandbox::new().with("one", "x\n"), script).ends(0, "the first is `5000000000`, on line 1");
+    assert_eq!(ran.stdout, "(,,,7,{(),(1)})\n");
 }

@@ -11,7 +11,7 @@ from typing import Any
 
 from . import calls, columns, progress, scripts
 from .columns import RowError
-from .schemas import Field
+from .schemas import Field, LoadedField
 from .wire import Message
 
 Row = Sequence[Any]
@@ -80,7 +80,7 @@ def _row_maker(header: Mapping[str, Any]) -> Callable[[Any], Row]:
 def _encode(rows: list[Row], header: Mapping[str, Any]) -> list[bytes]:
     encoded = []
     for position, described in zip(header["positions"], header["fields"]):
-        values, field = _column(rows, position), Field.from_wire(described)
+        values, field = _column(rows, position), LoadedField.from_wire(described)
         # Text goes in bulk whatever it is declared as, and pigiron casts it.
         is_text = set(map(type, values)) <= {str, type(None)}
         encoded.append(columns.encode(values, TEXT if is_text else field))

@@ -14,11 +14,11 @@ class Field:
         self.type = type
         self.schema = schema
 
-    @staticmethod
-    def from_wire(described: Mapping[str, Any]) -> Field:
+    @classmethod
+    def from_wire(cls, described: Mapping[str, Any]) -> Field:
         fields = described["fields"]
-        schema = None if fields is None else Schema(map(Field.from_wire, fields))
-        return Field(described["name"], described["type"], schema)
+        schema = None if fields is None else Schema(map(cls.from_wire, fields))
+        return cls(described["name"], described["type"], schema)
 
     def to_wire(self) -> dict[str, object]:
         fields = None if self.schema is None else tuple(field.to_wire() for field in self.schema)
@@ -34,6 +34,10 @@ class Field:
             inner = str(Field(None, self.schema[0].type, self.schema[0].schema))
         spelled = {"tuple": f"({inner})", "bag": f"{{{inner}}}", "map": f"map[{inner}]"}.get(self.type, self.type)
         return f"{self.alias}:{spelled}" if self.alias else spelled
+
+
+class LoadedField(Field):
+    """A field of a loader's row. pigiron casts its values, where it would refuse a function's that do not fit."""
 
 
 class Schema(list[Field]):

@@ -23,7 +23,7 @@ class Script:
     def __init__(self, path: str, source: bytes) -> None:
         # Tracebacks quote the text that runs, which may be remote, or may have changed on disk since.
         linecache.cache[path] = (len(source), None, source.decode(errors="replace").splitlines(keepends=True), path)
-        tree = ast.parse(source, path)
+        tree = _parse(source, path)
         self.written_schemas = _written_schemas(tree)
         self.module = _new_module(path)
         exec(compile(tree, path, "exec", dont_inherit=True), vars(self.module))
@@ -57,6 +57,15 @@ def _new_module(path: str) -> ModuleType:
 def _origin(name: str) -> str | None:
     spec = importlib.util.find_spec(name)
     return spec.origin if spec else None
+
+
+def _parse(source: bytes, path: str) -> ast.Module:
+    try:
+        return ast.parse(source, path)
+    except SyntaxError as error:
+        error.msg += " (a file in Python 2 needs `USING jython`)"
+        # The parser's own frames are of no use to the user.
+        raise error.with_traceback(None) from None
 
 
 def _written_schemas(tree: ast.Module) -> dict[str, str]:

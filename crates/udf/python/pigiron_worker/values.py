@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from .schemas import UNTYPED, Field
+from .schemas import UNTYPED, Field, LoadedField
 
 NULL, BOOLEAN, INT, LONG, FLOAT, DOUBLE, DATETIME, BYTEARRAY, CHARARRAY, BIGINTEGER, BIGDECIMAL, MAP, TUPLE, BAG = (
     range(14)
@@ -92,6 +92,9 @@ def write(value: Any, field: Field, out: bytearray, depth: int = 0) -> None:
         _write_text(CHARARRAY, value, out)
     elif isinstance(value, bool):
         out += bytes((BOOLEAN, value))
+    elif isinstance(field, LoadedField) and _overflows(value, field.type):
+        # A cast wraps a number round, but makes its text null and warns.
+        _write_text(CHARARRAY, str(value), out)
     elif isinstance(value, int):
         _write_whole(value, out)
     elif isinstance(value, (bytes, bytearray, memoryview)):
@@ -115,6 +118,13 @@ def write(value: Any, field: Field, out: bytearray, depth: int = 0) -> None:
         _write_text(CHARARRAY, str(value), out)
     else:
         raise TypeError(f"an object of the class {type(value).__name__} does not fit the declared type, {field.type}")
+
+
+def _overflows(value: object, declared: str) -> bool:
+    bound = {"int": 2**31, "long": 2**63}.get(declared)
+    if bound is None or not isinstance(value, (int, float, Decimal)):
+        return False
+    return (isinstance(value, Decimal) and value.is_nan()) or not -bound <= value < bound
 
 
 def _write_sized(data: bytes, out: bytearray) -> None:
