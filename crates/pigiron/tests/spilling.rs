@@ -60,6 +60,7 @@ fn unnested_blocks_give_the_same_rows_in_the_same_order_within_a_group() {
         "(GROUP t BY k) { d = DISTINCT t.w; e = DISTINCT t.v; GENERATE group, COUNT(e), FLATTEN(d); }",
         "(GROUP t BY k) { f = FILTER t BY v > 197; s = ORDER f BY v; l = LIMIT s 200000; GENERATE group, SUM(l.v), COUNT(l), l; }",
         "(GROUP t ALL) { s = ORDER t BY w; d = DISTINCT s.(w, k); l = LIMIT d 9; GENERATE group, FLATTEN(l); }",
+        "(GROUP t ALL) { s = ORDER t BY v; GENERATE group, FLATTEN(TOBAG('p', 'q')), FLATTEN(s.v); }",
         "(GROUP o BY k) { f = FILTER o BY w != 'w1'; GENERATE group, FLATTEN(f.v); }",
     ];
     for block in blocks {
@@ -89,4 +90,12 @@ fn a_cross_runs_from_disk() {
         Sandbox::new().with("t.txt", &rows).run_with(ALWAYS, script).succeeds(),
         format!("(8100,{})\n", 4095 * 4095)
     );
+}
+
+#[test]
+fn a_nested_block_does_not_fail_on_a_group_that_was_dropped() {
+    let sandbox = Sandbox::new().with("t.txt", "1\t2020-01-02\n1\t2019-01-01\n2\tjunk\n");
+    let script = "t = LOAD 't.txt' AS (k:int, s:chararray); g = FILTER (GROUP t BY k) BY COUNT(t) > 1;
+        r = FOREACH g { p = FOREACH t GENERATE GetYear(ToDate(s)) AS y; o = ORDER p BY y; GENERATE FLATTEN(o); }; DUMP r;";
+    assert_eq!(sandbox.run_with(ALWAYS, script).succeeds(), "(2019)\n(2020)\n");
 }

@@ -9,7 +9,7 @@ mod nested;
 
 use pigiron_data::Value;
 
-use self::nested::{Bags, Flat};
+use self::nested::{Bags, Flat, numbered};
 use super::fuse_nested::fuse;
 use crate::{
     Aggregate, Column, Expr, FieldSet, Group, JoinKind, Kind, Op, Pick, Plan, Presence, Reducer, Side, SortKey, Trim,
@@ -44,7 +44,16 @@ pub fn unnest(plan: &Plan, wanted: &FieldSet, is_sorted: bool) -> Option<Plan> {
     }
     let bags = side.aggregates.extract_if(.., |(_, aggregate)| is_unbounded(aggregate)).collect();
     let bags = Bags { input: groups.inputs[0].clone(), keys: side.keys.clone(), bags, is_sorted };
-    let mut block = Block { bags, keys: keys.clone(), plan: groups, aliases: Vec::new(), order: None };
+    let has_several_flattens = steps(plan).filter(|step| matches!(step.op, Op::Flatten { .. })).count() > 1;
+    let mut block = Block {
+        bags,
+        keys: keys.clone(),
+        plan: groups,
+        aliases: Vec::new(),
+        order: None,
+        has_dropped_groups: false,
+        has_several_flattens,
+    };
     steps(plan).collect::<Vec<_>>().into_iter().rev().try_for_each(|step| block.step(step))?;
     let mut columns = plan.columns();
     columns.retain(|column| wanted.contains(&column.id));
@@ -71,6 +80,9 @@ struct Block {
     aliases: Vec<(Column, Expr)>,
     /// Once a bag is flattened: the order of the rows of one group.
     order: Option<Vec<SortKey>>,
+    /// Nested plans run on the rows of all groups, so from here on they must not be able to fail.
+    has_dropped_groups: bool,
+    has_several_flattens: bool,
 }
 
 impl Block {
@@ -81,7 +93,11 @@ impl Block {
             fuse(expr);
         }
         match &mut op {
-            Op::Flatten { list, picks } if self.bags.is_large(list) => return self.flatten(list, picks),
+            Op::Flatten { list, picks } if self.bags.is_large(list) => {
+                self.flatten(list, picks)?;
+                self.has_dropped_groups = true;
+                return Some(());
+            }
             Op::Project(columns) => {
                 self.aliases
                     .extend(columns.extract_if(.., |(_, expr)| self.bags.is_large(expr) && !expr.is_volatile()));
@@ -94,6 +110,12 @@ impl Block {
         }
         op.exprs_mut().into_iter().try_for_each(|expr| self.lift_reductions(expr))?;
         self.plan = Plan { op, inputs: vec![self.plan.take()], origin: step.origin.clone() };
+        self.has_dropped_groups |= !matches!(step.op, Op::Project(_));
+        if self.has_several_flattens && matches!(step.op, Op::Flatten { .. }) {
+            let (plan, place) = numbered(self.plan.take());
+            self.plan = plan;
+            self.order.get_or_insert_default().extend(ascending(&[place]));
+        }
         Some(())
     }
 
@@ -113,6 +135,7 @@ impl Block {
             nested.aggregate.trim = Some(Trim::Fold(call.clone(), expr.span));
         }
         let nested = match &expr.kind {
+            Kind::Reduce(_) if self.has_dropped_groups && expr.can_fail() => return None,
             Kind::Reduce(nested) => nested,
             Kind::Column(_) => return None,
             _ => {
@@ -153,6 +176,9 @@ impl Block {
     }
 
     fn flatten(&mut self, list: &Expr, picks: &[Pick]) -> Option<()> {
+        if self.has_dropped_groups && list.can_fail() {
+            return None;
+        }
         let items = Op::Items { bag: list.clone(), picks: picks.to_vec(), keeps_null: false };
         let tuple = Expr::tuple(picks.iter().map(|pick| (&pick.column).into()).collect());
         let rows = Plan::new(items, Vec::new(), self.plan.origin.0.clone());

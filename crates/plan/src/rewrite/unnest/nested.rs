@@ -93,7 +93,7 @@ fn sorted(plan: Plan, mut by: Vec<SortKey>, earlier: Vec<SortKey>) -> (Plan, Vec
     (plan, [by, earlier].concat())
 }
 
-fn numbered(plan: Plan) -> (Plan, Column) {
+pub(super) fn numbered(plan: Plan) -> (Plan, Column) {
     let rank = Column::new(None, Type::Long);
     (plan.then(Op::Rank { keys: Vec::new(), dense: false, rank: rank.clone() }), rank)
 }
