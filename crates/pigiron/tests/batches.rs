@@ -154,6 +154,26 @@ fn a_store_after_a_dump_still_waits_for_its_turn() {
 }
 
 #[test]
+fn a_store_after_a_dump_sees_what_is_written_through_a_link_or_by_a_command() {
+    for writer in ["STORE x INTO 'link/more';", "s = STREAM x THROUGH `tee data/more`; STORE s INTO 'copy';"] {
+        let sandbox = Sandbox::new().with("data/first", "1\n").with("x.txt", "2\n");
+        std::os::unix::fs::symlink("data", sandbox.path("link")).unwrap();
+        let writer = writer.replace("data/", &format!("{}/", sandbox.path("data").display()));
+        sandbox.run(&format!("c = LOAD 'data'; x = LOAD 'x.txt'; {writer} DUMP c; STORE c INTO 'out';")).succeeds();
+        assert_eq!(sandbox.stored("out").len(), "1\n2\n".len(), "{writer}");
+    }
+}
+
+#[test]
+fn a_store_after_a_dump_fails_alone() {
+    let sandbox = Sandbox::new().with("t.txt", "1\t2020-01-02\n2\tjunk\n");
+    let script = "t = LOAD 't.txt' AS (k:int, s:chararray); dated = FOREACH (ORDER t BY k) GENERATE k, ToDate(s);
+        keys = FOREACH dated GENERATE k; STORE keys INTO 'before'; DUMP keys; STORE dated INTO 'bad'; STORE t INTO 'after';";
+    assert_eq!(sandbox.run(script).ends(3, "junk").stdout, "(1)\n(2)\n");
+    assert_eq!(sandbox.list(""), ["after", "before", "in.txt", "job.pig", "t.txt"]);
+}
+
+#[test]
 fn a_load_that_infers_its_schema_runs_the_store_above_it_first() {
     let script = "STORE rows INTO 'out' USING Csv(); back = LOAD 'out' USING Csv(); next = FOREACH back GENERATE v + 1; DUMP next;";
     let sandbox = Sandbox::new();

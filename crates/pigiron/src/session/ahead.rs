@@ -9,7 +9,7 @@ use pigiron_syntax::{Result, Script};
 
 use super::Session;
 use super::batch::Staged;
-use super::reach::reach;
+use super::reach::reaches_by_any_name;
 use super::scope::{Pending, Scope};
 use crate::host::LocalHost;
 
@@ -52,7 +52,8 @@ impl Session<'_> {
         }
     }
 
-    /// The STOREs that can run along with the wave and its DUMP, and a scope that has their relations too.
+    /// The STOREs that can run along with the wave and its DUMP, and a scope that has their relations too. They are
+    /// given only once.
     pub(super) fn stores_ahead(&mut self, wave: &[&Pending], dumped: RelationId) -> Option<(Scope, Vec<Pending>)> {
         let (statements, access) = (std::mem::take(&mut self.ahead.statements), self.settings.access());
         let has_store = statements.iter().any(|statement| matches!(statement.kind, StatementKind::Store(_)));
@@ -70,16 +71,22 @@ impl Session<'_> {
             return None;
         }
         let relations = wave.iter().map(|pending| pending.store.relation).chain([dumped]);
+        let has_users_code =
+            |relation| !dataflow.find(relation, |op| may_read_other_files(op).then_some(op)).is_empty();
+        // It could write files as well, or be run twice.
+        if relations.clone().any(has_users_code) || wave.iter().any(|pending| pending.store.storer.home.is_some()) {
+            return None;
+        }
         let scanned: Vec<_> = relations.flat_map(|relation| dataflow.sources(relation)).collect();
         let can_run = |Pending { store, path, number, .. }: &&Pending| {
             let sources = dataflow.sources(store.relation);
             let overlaps = |other: &Pending| other.path.starts_with(path) || path.starts_with(&other.path);
             store.storer.home.is_none()
-                && dataflow.find(store.relation, |op| may_read_other_files(op).then_some(op)).is_empty()
+                && !has_users_code(store.relation)
                 && sources.iter().any(|source| scanned.iter().any(|other| other.reads_as(source)))
-                && outputs().all(|other| sources.iter().all(|source| reach(source, &other.path).is_none()))
+                && outputs().all(|other| sources.iter().all(|source| !reaches_by_any_name(source, &other.path)))
                 && outputs().all(|other| other.number == *number || !overlaps(other))
-                && scanned.iter().all(|source| reach(source, path).is_none())
+                && scanned.iter().all(|source| !reaches_by_any_name(source, path))
         };
         let stores: Vec<_> = stores.iter().filter(can_run).cloned().collect();
         (!stores.is_empty()).then_some((scope, stores))

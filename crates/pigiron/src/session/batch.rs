@@ -126,7 +126,11 @@ impl<'s> Session<'s> {
         let staged = self.stage(&mut run, &running, dumped);
         scope.iter_mut().for_each(|scope| std::mem::swap(scope, &mut self.scope));
         let mut staged = staged?;
-        // One that has failed runs again in its own batch, and is reported there.
+        if staged.iter().skip(fresh.len()).any(Result::is_err) {
+            // It may have failed in work that it shares. It runs again in its own batch, and is reported there.
+            drop((staged, run));
+            return self.run_wave(engine, wave, dump);
+        }
         for (pending, staged) in later.iter().flatten().zip(staged.split_off(fresh.len().min(staged.len()))) {
             staged.into_iter().for_each(|staged| self.ahead.keep(pending, staged));
         }

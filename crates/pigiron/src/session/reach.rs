@@ -1,6 +1,6 @@
 //! Whether a LOAD would see an output, which may not exist yet.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use pigiron_plan::Source;
@@ -21,11 +21,29 @@ pub(super) fn reach(source: &Source, output: &Path) -> Option<Reach> {
     location_reach(&source.base, &source.location, output)
 }
 
+/// Also follows symbolic links, which Pig does not do to order its jobs.
+pub(super) fn reaches_by_any_name(source: &Source, output: &Path) -> bool {
+    let real = without_links(output);
+    let is_reached =
+        |pattern: PathBuf| without_links(&pattern).to_str().and_then(|it| pattern_reach(it, &real)).is_some();
+    reach(source, output).is_some() || patterns(&source.base, &source.location).any(is_reached)
+}
+
+/// Resolves as much of a path as exists on this machine.
+fn without_links(path: &Path) -> PathBuf {
+    let resolved =
+        |start: &Path| Some(start.canonicalize().ok()?.iter().chain(path.strip_prefix(start).ok()?).collect());
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+}
+
 fn location_reach(base: &str, location: &str, output: &Path) -> Option<Reach> {
-    let base = globset::escape(base);
-    let mut start = 0;
-    let patterns = ends(location, ',').map(|end| &location[std::mem::replace(&mut start, end + 1)..end]);
-    patterns.filter_map(|pattern| pattern_reach(resolve(&base, pattern).ok()?.to_str()?, output)).max()
+    patterns(base, location).filter_map(|pattern| pattern_reach(pattern.to_str()?, output)).max()
+}
+
+fn patterns(base: &str, location: &str) -> impl Iterator<Item = PathBuf> {
+    let (base, mut start) = (globset::escape(base), 0);
+    let patterns = ends(location, ',').map(move |end| &location[std::mem::replace(&mut start, end + 1)..end]);
+    patterns.filter_map(move |pattern| resolve(&base, pattern).ok())
 }
 
 fn pattern_reach(pattern: &str, output: &Path) -> Option<Reach> {
