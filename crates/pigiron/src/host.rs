@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 
-use pigiron_storage::{Error, resolve};
+use pigiron_storage::{Error, note_if_secret, resolve};
 use pigiron_syntax::limits::TEXT_BYTES;
 
 use crate::Settings;
@@ -46,6 +46,10 @@ impl pigiron_syntax::Host for LocalHost<'_> {
             (self.0.access(), std::iter::once(".").chain(search_path.split(',').map(str::trim)));
         let holds_it = |folder: &&str| matches!(resolve(folder, path).and_then(|it| access.status(&it)), Ok(Some(_)));
         read(self.0, folders.find(holds_it).unwrap_or("."), path)
+    }
+
+    fn defined(&mut self, parameter: &str, value: &str) {
+        note_if_secret(parameter, value);
     }
 
     fn run_command(&mut self, command: &str) -> Result<String, String> {

@@ -183,3 +183,17 @@ fn choosing_a_row_highlights_where_it_came_from_and_went() {
     assert_eq!(country, [chosen[4].clone()]);
     assert_eq!(sorted(sources), sorted(chosen));
 }
+
+#[test]
+fn a_secret_parameter_is_in_no_message_log_plan_or_page() {
+    for (compared, status) in [("k", 0), ("v", 6)] {
+        let sandbox = Sandbox::new();
+        let script = format!("{ROWS} b = FILTER rows BY {compared} == '$api_key'; EXPLAIN b; STORE b INTO 'out';");
+        let ran = sandbox
+            .run_with(&["--report", "run.html", "-l", "log", "-p", "api_key=hush-hush"], &script)
+            .ends(status, "");
+        let log = if sandbox.has("log") { sandbox.read("log") } else { String::new() };
+        let shown = [ran.stdout, ran.stderr, log, sandbox.read("run.html")].concat();
+        assert!(shown.contains("*********") && !shown.contains("hush"), "{compared}");
+    }
+}

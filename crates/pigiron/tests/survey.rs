@@ -146,3 +146,8 @@ fn a_script_can_have_the_name_of_a_command() {
     assert_eq!(sandbox.pigiron(&["check"]).succeeds(), "(a,1)\n(b,2)\n");
     assert!(sandbox.pigiron(&["check", "."]).succeeds().ends_with("1 ready\n"));
 }
+
+#[test]
+fn an_input_whose_compression_cannot_be_read_is_found() {
+    assert_eq!(findings(&Sandbox::new().with("old.lzo", "x"), "a = LOAD 'old.lzo'; DUMP a;")[0], "unsupported");
+}

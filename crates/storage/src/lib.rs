@@ -35,6 +35,6 @@ pub use scan::{
     Spot, Spots, Task, TextLines, TypedRows, TypedValues,
 };
 pub use scratch::Scratch;
-pub use secrets::redacted;
+pub use secrets::{note_if_secret, redacted};
 pub use storer::{Chunk, Container, ContainerWriter, Delegated, Encoding, Keyed, Lines, Rows, Shape, Store, Storer};
 pub use streaming::{PigStreaming, Wanted};

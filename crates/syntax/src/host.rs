@@ -11,6 +11,9 @@ pub trait Host {
 
     /// The standard output of a command in backticks. Pig runs `bash -c "exec COMMAND"`, and fails if that does.
     fn run_command(&mut self, command: &str) -> Result<String, String>;
+
+    /// Told of each parameter's value before it is used, so that a secret one can be kept out of what is shown.
+    fn defined(&mut self, _parameter: &str, _value: &str) {}
 }
 
 /// A host with no files and no commands.

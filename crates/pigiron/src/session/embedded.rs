@@ -111,6 +111,7 @@ impl Session<'_> {
 
     fn run_bound(&mut self, script: &Script) -> Result<()> {
         for (name, value) in &script.parameters {
+            pigiron_storage::note_if_secret(name, value);
             self.reader.bind_parameter(name, value)?;
         }
         let read = |session: &mut Self, name, text| session.open(name, text).and_then(|script| session.read(script));

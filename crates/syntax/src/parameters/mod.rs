@@ -149,6 +149,7 @@ impl Preprocessor<'_> {
             _ if is_quoted => unquote(&text),
             _ => text,
         };
+        self.host.defined(name, &text);
         self.parameters.define(name, &text, value.span);
         Ok(())
     }

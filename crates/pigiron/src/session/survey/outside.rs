@@ -9,7 +9,7 @@ use pigiron_bind::{Catalog, StoredSchema, written_fields};
 use pigiron_data::{Field, Type};
 use pigiron_functions::{Directory, Home};
 use pigiron_plan::{FuncSpec, Query, QueryShape, Source};
-use pigiron_storage::{Loader, resolve};
+use pigiron_storage::{Error, Loader, note_if_secret, resolve};
 use pigiron_syntax::{Host, Result, Span, ast};
 
 use crate::read_script;
@@ -56,6 +56,10 @@ impl Host for InertHost {
             return Ok(String::new());
         };
         File::open(found).and_then(read_script).map_err(|cause| cause.to_string())
+    }
+
+    fn defined(&mut self, parameter: &str, value: &str) {
+        note_if_secret(parameter, value);
     }
 
     fn run_command(&mut self, command: &str) -> Result<String, String> {
@@ -119,9 +123,10 @@ impl Catalog for LocalCatalog<'_> {
             let outputs: HashSet<_> = stores.map(|pending| &pending.path).collect();
             if outputs.len() < 2 && !is_remote(&source.base, &source.location) {
                 let told = self.files.loader(source, span);
-                let is_there = || self.files.access.place(&source.base, &source.location).files().is_ok();
-                if matches!(told, Ok(Some(_))) || is_there() {
-                    return told;
+                match self.files.access.place(&source.base, &source.location).files() {
+                    Err(refusal @ Error::Unsupported { .. }) => return Err(storage_error(refusal, span)),
+                    Err(_) if !matches!(told, Ok(Some(_))) => {}
+                    _ => return told,
                 }
             }
             if let Some(Ok(fields)) = loader.written_schema().map(written_fields) {
