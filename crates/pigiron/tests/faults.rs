@@ -40,11 +40,14 @@ fn under_way(sandbox: &Sandbox, prefix: &str) -> Child {
     let mut command = in_shell(sandbox, prefix, &[SMALL_MEMORY, "-Dpigiron.threads=1", "-e", &sort("/dev/stdin")]);
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(rows().as_bytes()).unwrap();
-    while leftovers(sandbox).len() < 2 {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    wait_until(|| leftovers(sandbox).len() == 2);
     child
+}
+
+/// It gives up only after minutes, so that a fault is a failure rather than a hang.
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    assert!((0..30_000).map(|_| std::thread::sleep(Duration::from_millis(5))).any(|()| is_so()));
 }
 
 /// The shell runs `prefix` with pigiron's command line after it.
@@ -100,6 +103,19 @@ fn a_request_to_stop_cleans_up_quietly() {
         assert_eq!((ended.status.signal(), ended.stderr), (Some(number), Vec::new()));
         assert_left_with(&sandbox, OLD);
     }
+}
+
+#[test]
+fn what_is_slow_to_remove_goes_after_the_process() {
+    let sandbox = sandbox();
+    let mut child = under_way(&sandbox, "exec");
+    let large = std::fs::File::create(sandbox.path(&leftovers(&sandbox)[0]).join("large")).unwrap();
+    large.set_len(1 << 30).unwrap();
+    let _input = child.stdin.take();
+    signal(&child, "TERM");
+    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+    wait_until(|| leftovers(&sandbox).is_empty());
+    assert_left_with(&sandbox, OLD);
 }
 
 #[test]
@@ -181,9 +197,7 @@ fn of_runs_that_race_for_an_output_one_wins() {
         command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     };
     let mut runs: Vec<_> = (0..4).map(start).collect();
-    while leftovers(&sandbox).len() < runs.len() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    wait_until(|| leftovers(&sandbox).len() == runs.len());
     (0..).zip(&mut runs).for_each(|(number, run)| writeln!(run.stdin.take().unwrap(), "{number}").unwrap());
     let ended = runs.into_iter().map(|run| run.wait_with_output().unwrap()).enumerate();
     let (won, lost): (Vec<_>, Vec<_>) = ended.partition(|(_, ended)| ended.status.success());

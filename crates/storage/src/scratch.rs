@@ -6,7 +6,9 @@
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags};
@@ -16,6 +18,9 @@ pub(crate) const STAGING_PREFIX: &str = ".pigiron-staging-";
 const WORK: &str = "new";
 const LOCK: &str = "lock";
 const SPARED: &str = "old";
+/// About what a busy disk frees in a tenth of a second, if each name counts as so many bytes more.
+const QUICK_BYTES: u64 = 64 << 20;
+const BYTES_FOR_A_NAME: u64 = 64 << 10;
 
 /// The holders of this process.
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -80,8 +85,14 @@ impl Scratch {
     }
 
     /// Removes all those of this process, which must then end: a thread that makes, commits or drops one waits for ever.
+    /// Gigabytes take seconds to remove, so they go just after the end.
     pub fn abandon_all() {
-        parking_lot::MutexGuard::leak(LIVE.lock()).iter().for_each(|holder| remove(holder));
+        let live = parking_lot::MutexGuard::leak(LIVE.lock());
+        let doomed: Vec<_> = live.iter().filter_map(|holder| doom(holder)).collect();
+        let is_quick = doomed.iter().try_fold(QUICK_BYTES, |bytes, folder| room_after(bytes, folder)).is_some();
+        if is_quick || remove_after_exit(&doomed).is_err() {
+            doomed.iter().for_each(|folder| _ = fs::remove_dir_all(folder));
+        }
     }
 }
 
@@ -114,11 +125,30 @@ fn sweep(parent: &Path) {
 
 /// What cannot be removed now is left for a later sweep.
 fn remove(holder: &Path) {
-    if holder.join(SPARED).symlink_metadata().is_err() {
-        // Under another name, no thread that is still at work can add to it, or commit what is left of it.
-        let doomed = holder.with_extension("doomed");
-        _ = fs::remove_dir_all(if fs::rename(holder, &doomed).is_ok() { &doomed } else { holder });
-    }
+    _ = doom(holder).map(fs::remove_dir_all);
+}
+
+/// Where to remove a holder, unless it is spared. Under another name, no thread that is still at work can add to it, or
+/// commit what is left of it.
+fn doom(holder: &Path) -> Option<PathBuf> {
+    let doomed = holder.with_extension("doomed");
+    let is_spared = holder.join(SPARED).symlink_metadata().is_ok();
+    (!is_spared).then(|| if fs::rename(holder, &doomed).is_err() && holder.exists() { holder.into() } else { doomed })
+}
+
+/// What is left of `bytes` after all that is at `path`, if that is enough.
+fn room_after(bytes: u64, path: &Path) -> Option<u64> {
+    let Ok(metadata) = path.symlink_metadata() else { return Some(bytes) };
+    let bytes = bytes.checked_sub(metadata.len() + BYTES_FOR_A_NAME)?;
+    let mut entries = metadata.is_dir().then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
+    entries.try_fold(bytes, |bytes, entry| room_after(bytes, &entry.path()))
+}
+
+/// Starts a shell that removes the folders once this process has ended, which closes the pipe that it waits on.
+fn remove_after_exit(folders: &[PathBuf]) -> io::Result<()> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#"read _; exec rm -rf -- "$@""#, "sh"]).args(folders).process_group(0);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(std::mem::forget)
 }
 
 #[cfg(test)]
