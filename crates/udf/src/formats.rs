@@ -11,11 +11,12 @@ mod reading;
 mod streaming;
 
 use std::fmt;
+use std::fs::File;
 use std::sync::Arc;
 
 use pigiron_data::{Failure, Field, Type, Value, Vector, layout};
 use pigiron_functions::FuncSpec;
-use pigiron_storage::{Error, Provider, Result, Rows};
+use pigiron_storage::{Error, Provider, Result, Rows, Scratch};
 
 use self::java_loader::JavaLoader;
 use self::java_storer::JavaStorer;
@@ -114,6 +115,24 @@ fn with_rows(request: Message, rows: Rows) -> Result<Message> {
         _ => (layout::tuples(columns.to_vec(), None, rows.count)?, Type::tuple(fields.clone())),
     };
     Ok(request.with_columns(rows.count, vec![Column { ty, values: Vector::column(tuples) }]))
+}
+
+const TEMPORARY: &str = "a temporary file";
+
+/// A file that a worker opens by its path.
+struct Temporary {
+    file: File,
+    path: String,
+    _folder: Scratch,
+}
+
+impl Temporary {
+    fn new() -> Result<Self> {
+        let folder = Scratch::new().map_err(cannot("create", TEMPORARY))?;
+        let path = folder.path().join("file");
+        let file = File::create(&path).map_err(cannot("create", TEMPORARY))?;
+        Ok(Self { file, path: path.display().to_string(), _folder: folder })
+    }
 }
 
 fn cannot(action: &'static str, path: &str) -> impl Fn(std::io::Error) -> Error {

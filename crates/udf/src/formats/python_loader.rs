@@ -9,10 +9,9 @@ use pigiron_data::{Failure, Field, Type, Vector, parse};
 use pigiron_storage::{
     Batches, Error, InputFile, Load, Place, Result, Scan, Spot, Spots, StoredSchema, Task, TextLines, TypedRows,
 };
-use tempfile::NamedTempFile;
 
 use super::reading::{OpenInput, typed, with_wanted};
-use super::{Code, cannot, described};
+use super::{Code, Temporary, cannot, described};
 use crate::{Column, Message};
 
 #[derive(Debug)]
@@ -37,7 +36,7 @@ impl PythonLoader {
     /// The function gets a file that it can seek in, so one that is remote or compressed is first copied.
     fn open_file(&self, task: Task) -> Result<Batches> {
         let copy = (!task.file.is_plain_local()).then(|| local_copy(&task)).transpose()?;
-        let local = copy.as_ref().map_or_else(|| task.file.path.clone(), |copy| copy.path().display().to_string());
+        let local = copy.as_ref().map_or_else(|| task.file.path.clone(), |copy| copy.path.clone());
         let request = self.request("load.open", &task.scan).with("local", local).with("name", task.file.public_path());
         let input = OpenInput::open(&self.code, &task, request, true)?;
         Ok(task.scan_typed(input))
@@ -79,9 +78,9 @@ impl Load for PythonLoader {
     }
 }
 
-fn local_copy(task: &Task) -> Result<NamedTempFile> {
-    let mut copy = NamedTempFile::with_prefix("pigiron-load-").map_err(cannot("create", "a temporary file"))?;
-    io::copy(&mut task.contents()?, &mut copy).map_err(cannot("read", &task.file.path))?;
+fn local_copy(task: &Task) -> Result<Temporary> {
+    let mut copy = Temporary::new()?;
+    io::copy(&mut task.contents()?, &mut copy.file).map_err(cannot("read", &task.file.path))?;
     Ok(copy)
 }
 

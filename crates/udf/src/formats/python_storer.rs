@@ -5,14 +5,12 @@ use std::io::{Read, Write};
 
 use pigiron_data::{Field, Value};
 use pigiron_storage::{Compression, Container, ContainerWriter, Encoding, Lines, Result, Rows, Shape, Store};
-use tempfile::NamedTempFile;
 
-use super::{Code, cannot, described, with_rows};
+use super::{Code, TEMPORARY, Temporary, cannot, described, with_rows};
 use crate::Message;
 
 /// How much of a part file is compressed at a time.
 const MEMBER_BYTES: u64 = 8 << 20;
-const TEMPORARY: &str = "a temporary file";
 
 #[derive(Debug)]
 pub(super) struct PythonStorer {
@@ -54,7 +52,7 @@ impl Container for PythonStorer {
 
     fn writer(&self, shape: &Shape, compression: Compression, part: File) -> Result<Box<dyn ContainerWriter>> {
         let (code, request) = (self.code.clone(), self.request("store.file", shape.schema()));
-        Ok(Box::new(WholeFile { code, request, rows: temporary()?, buffer: Vec::new(), compression, part }))
+        Ok(Box::new(WholeFile { code, request, rows: Temporary::new()?, buffer: Vec::new(), compression, part }))
     }
 }
 
@@ -63,15 +61,11 @@ fn with_floats_as_printed(mut message: Message) -> Message {
     message
 }
 
-fn temporary() -> Result<NamedTempFile> {
-    NamedTempFile::with_prefix("pigiron-store-").map_err(cannot("create", TEMPORARY))
-}
-
 /// The function takes its rows at its own pace, so they wait in a file of messages until all have come.
 struct WholeFile {
     code: Code,
     request: Message,
-    rows: NamedTempFile,
+    rows: Temporary,
     buffer: Vec<u8>,
     compression: Compression,
     part: File,
@@ -80,16 +74,15 @@ struct WholeFile {
 impl ContainerWriter for WholeFile {
     fn write(&mut self, rows: Rows) -> Result<()> {
         with_floats_as_printed(with_rows(Message::new("rows"), rows)?).encode(&mut self.buffer)?;
-        self.rows.write_all(&self.buffer).map_err(cannot("write", TEMPORARY))
+        self.rows.file.write_all(&self.buffer).map_err(cannot("write", TEMPORARY))
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
         let Self { code, request, rows, compression, mut part, .. } = *self;
-        let written = temporary()?;
-        let [rows_path, local] = [&rows, &written].map(|file| file.path().display().to_string());
-        code.ask(&request.with("rows", rows_path).with("local", local))?;
+        let written = Temporary::new()?;
+        code.ask(&request.with("rows", rows.path.clone()).with("local", written.path.clone()))?;
         // By its name, as a library may have put another file in its place.
-        let copied = File::open(written.path()).and_then(|file| compress(&file, compression, &mut part));
+        let copied = File::open(&written.path).and_then(|file| compress(&file, compression, &mut part));
         copied.map_err(cannot("write", "a part file"))
     }
 }
