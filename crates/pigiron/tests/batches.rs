@@ -181,3 +181,14 @@ fn a_load_that_infers_its_schema_runs_the_store_above_it_first() {
     assert!(!sandbox.has("out"));
     assert_eq!(sandbox.run_on_rows(script).succeeds(), "(2)\n(3)\n");
 }
+
+#[test]
+fn branches_of_one_scan_look_up_a_key_in_their_own_rows() {
+    let rows: String = (0..40).map(|n| format!("{n}\t[k#v{},other#x]\n", n % 4)).collect();
+    let script = "t = LOAD 't.txt' AS (n:int, m:map[chararray]); SPLIT t INTO low IF n < 3, high OTHERWISE;
+        a = FOREACH low GENERATE m#'k'; b = FOREACH high GENERATE n, m#'k', m#'none'; STORE a INTO 'a'; STORE b INTO 'b';";
+    let sandbox = Sandbox::new().with("t.txt", &rows);
+    sandbox.run(script).succeeds();
+    assert_eq!(sandbox.stored("a"), "v0\nv1\nv2\n");
+    assert_eq!(sandbox.stored("b"), (3..40).map(|n| format!("{n}\tv{}\t\n", n % 4)).collect::<String>());
+}

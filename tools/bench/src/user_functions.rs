@@ -52,6 +52,9 @@ pub struct Options {
     /// Run only pigiron
     #[arg(long)]
     no_peers: bool,
+    /// Leave out Apache Pig, which takes minutes over the CPython function
+    #[arg(long)]
+    no_pig: bool,
     /// Take the best of this many runs; one that takes over 30 seconds is not repeated
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -205,7 +208,7 @@ impl Contest<'_> {
         };
         let ours = best("pigiron", &mut |output| script(Command::new(&self.pigiron), output));
         let ours = ours.context("pigiron failed")?;
-        let pig = (has_peers && kind != Kind::Vectorized)
+        let pig = (has_peers && !self.options.no_pig && kind != Kind::Vectorized)
             .then(|| best("Apache Pig", &mut |output| script(self.options.pig.command()?, output)));
         let pig = pig.transpose().context("Apache Pig failed")?;
         let duckdb = kind.for_duckdb().filter(|_| has_peers).map(|form| {

@@ -146,6 +146,25 @@ fn redirect(plan: &mut Plan, relation: RelationId, shared: &Scan) {
     *plan = Plan::new(Op::Use { relation, picks }, Vec::new(), plan.origin.0.clone()).filter(conditions);
 }
 
+/// Copying the maps of the rows that pass a branch's filter costs more than looking a key up in every row.
+fn look_up_before_filters(plan: &mut Plan) {
+    let (Op::Project(columns), [Plan { op: Op::Filter(_), inputs, .. }]) = (&mut plan.op, plan.inputs.as_mut_slice())
+    else {
+        return plan.inputs.iter_mut().for_each(look_up_before_filters);
+    };
+    let [scan @ Plan { op: Op::Use { .. }, .. }] = inputs.as_mut_slice() else {
+        return inputs.iter_mut().for_each(look_up_before_filters);
+    };
+    let mut early = Vec::new();
+    for (column, expr) in columns {
+        if matches!(expr.kind, Kind::Lookup(_)) && expr.args[0].as_column().is_some() {
+            let twin = column.twin();
+            early.push((twin.clone(), std::mem::replace(expr, (&twin).into())));
+        }
+    }
+    *scan = scan.take().extend(early);
+}
+
 impl Run<'_> {
     /// Keeps what the plans need of a pipe; and, if they run as `several_jobs`, of a file that is costly to read.
     pub(super) fn keep_shared_scans<'p>(
@@ -174,8 +193,10 @@ impl Run<'_> {
 
     /// For plans that are one job each and run at the same time: pushes one scan to them all.
     pub(super) fn fork_shared_scans<'p>(&mut self, plans: impl Iterator<Item = &'p mut Plan>) -> Result<()> {
-        let mut found = Vec::new();
-        plans.for_each(|plan| find_scans(plan, Above::default(), |above| !above.could_deadlock(), &mut found));
+        let (mut plans, mut found) = (plans.collect::<Vec<_>>(), Vec::new());
+        plans
+            .iter_mut()
+            .for_each(|plan| find_scans(plan, Above::default(), |above| !above.could_deadlock(), &mut found));
         for users in found {
             let Some(shared) = self.worth_sharing(&users, false)? else { continue };
             let (fork, scan) = (self.new_relation().0, shared.plan(users[0]));
@@ -186,6 +207,7 @@ impl Run<'_> {
                 redirect(user, relation, &shared);
             }
         }
+        plans.into_iter().for_each(look_up_before_filters);
         Ok(())
     }
 
@@ -239,7 +261,7 @@ impl Run<'_> {
                 passing,
             ))
         };
-        let shared = Scan::covering(&scans);
+        let mut shared = Scan::covering(&scans);
         let (mut together, passing) = weigh(&shared)?;
         together += if is_kept { passing * shared.picks.len() as f64 * COST_OF_KEEPING_A_FIELD } else { 0.0 };
         let (mut apart, shared_by_all) = (0.0, shared.conditions.iter().filter(|test| test.kind != Kind::Or).count());
@@ -249,6 +271,10 @@ impl Run<'_> {
                 * scan.picks.len() as f64
                 * COST_OF_FILTERING_A_FIELD
                 * f64::from(scan.conditions.len() > shared_by_all);
+        }
+        // The branches of a SPLIT often take all the rows between them, and each tests its own condition anyway.
+        if passing >= 1.0 {
+            shared.conditions.retain(|condition| condition.kind != Kind::Or);
         }
         Ok((together < apart).then_some(shared).inspect(|_| self.engine.rewriter.note(&SHARE_SCANS)))
     }

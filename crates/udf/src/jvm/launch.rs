@@ -56,6 +56,8 @@ const OPTIONS: &[&str] = &[
     "-XX:+IgnoreUnrecognizedVMOptions",
     // Each core has a JVM, so none gains from threads for its collector.
     "-XX:+UseSerialGC",
+    // A batch's objects die young. A small nursery stays in the cache, and touches little fresh memory.
+    "-XX:NewSize=16m",
     "-XX:-UsePerfData",
     "-Xlog:disable",
     "-Dfile.encoding=UTF-8",
