@@ -16,9 +16,11 @@ const GROUP_BITS: u64 = u32::MAX as u64;
 
 /// It holds fewer than 2^32 keys.
 pub struct Integers {
-    /// For each group, the values of its key, then a bit for each that is null.
+    /// For each group, the values of its key and then a bit for each that is null; or one word, if it `is_packed`.
     keys: Vec<i64>,
-    width: usize,
+    columns: usize,
+    /// While no value is null or needs more than its share of a word.
+    is_packed: bool,
     index: Index,
     hasher: RandomState,
 }
@@ -35,11 +37,20 @@ impl Integers {
     /// Up to 64 columns.
     pub fn new(columns: usize) -> Self {
         let index = Index::Window { low: 0, groups: Vec::new() };
-        Self { keys: Vec::new(), width: columns + 1, index, hasher: RandomState::default() }
+        Self { keys: Vec::new(), columns, is_packed: true, index, hasher: RandomState::default() }
     }
 
     pub fn len(&self) -> usize {
-        self.keys.len() / self.width
+        self.keys.len() / self.width()
+    }
+
+    fn width(&self) -> usize {
+        if self.is_packed { 1 } else { self.columns + 1 }
+    }
+
+    /// For each value of a packed key.
+    fn bits(&self) -> usize {
+        64 / self.columns
     }
 
     pub fn size(&self) -> usize {
@@ -52,12 +63,27 @@ impl Integers {
 
     pub fn number(&mut self, columns: &[&Int64Array], groups: &mut Vec<usize>) {
         groups.clear();
-        match columns {
-            [keys] if keys.null_count() == 0 && self.widen_window(keys.values()) => {
-                self.by_value(keys.values(), groups)
-            }
-            _ => self.by_hash(columns, groups),
+        let spare = 64 - self.bits();
+        let fits = |column: &&Int64Array| {
+            let lost = |&value: &i64| value ^ (value << spare >> spare);
+            column.null_count() == 0 && (spare == 0 || column.values().iter().map(lost).fold(0, |a, b| a | b) == 0)
+        };
+        if self.is_packed && !columns.iter().all(fits) {
+            self.unpack();
         }
+        match columns {
+            _ if !self.is_packed => self.by_hash::<false>(&spread(columns), groups),
+            [keys] if self.widen_window(keys.values()) => self.by_value(keys.values(), groups),
+            _ => self.by_hash::<true>(&packed(columns, self.bits()), groups),
+        }
+    }
+
+    fn unpack(&mut self) {
+        let (columns, bits) = (self.columns, self.bits());
+        let values = |word: i64| (0..columns).map(move |position| unpacked(word, position, bits)).chain([0]);
+        self.keys = self.keys.iter().copied().flat_map(values).collect();
+        // The hashes change, and a window is what gets rebuilt from the keys.
+        (self.is_packed, self.index) = (false, Index::Window { low: 0, groups: Vec::new() });
     }
 
     /// Whether a window now covers these keys.
@@ -68,12 +94,12 @@ impl Integers {
         if new.is_empty() || (least >= *low && most.abs_diff(*low) < groups.len() as u64) {
             return true;
         }
-        let (least, most) = self.keys.iter().step_by(2).fold((least, most), range);
+        let (least, most) = self.keys.iter().fold((least, most), range);
         let span = most.abs_diff(least);
         if span < WIDEST_WINDOW {
             // Keys that move out of the window mostly go on upwards.
             (*low, *groups) = (least.saturating_sub(span as i64 / 8), zeros(2 * span as usize + 1));
-            self.keys.iter().step_by(2).zip(1..).for_each(|(key, group)| groups[key.abs_diff(*low) as usize] = group);
+            self.keys.iter().zip(1..).for_each(|(key, group)| groups[key.abs_diff(*low) as usize] = group);
         }
         span < WIDEST_WINDOW
     }
@@ -82,30 +108,24 @@ impl Integers {
     fn by_value(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
         let mut count = self.len();
         let Index::Window { low, groups } = &mut self.index else { return };
-        self.keys.resize(2 * (count + new.len()), 0);
+        self.keys.resize(count + new.len(), 0);
         numbers.extend(new.iter().map(|&key| {
             let group = &mut groups[key.wrapping_sub(*low) as usize];
-            self.keys[2 * count] = key;
+            self.keys[count] = key;
             count += usize::from(*group == 0);
             *group = std::hint::select_unpredictable(*group == 0, count as u32, *group);
             *group as usize - 1
         }));
-        self.keys.truncate(2 * count);
+        self.keys.truncate(count);
     }
 
     fn hash(&self, key: &[i64]) -> u64 {
         key.iter().fold(0, |hash, &word| self.hasher.hash_one((hash, word)))
     }
 
-    fn by_hash(&mut self, columns: &[&Int64Array], numbers: &mut Vec<usize>) {
-        let (rows, width) = (columns[0].len(), self.width);
-        let mut new = vec![0; rows * width];
-        for (position, column) in columns.iter().enumerate() {
-            for (key, value) in new.chunks_exact_mut(width).zip(column.iter()) {
-                key[position] = value.unwrap_or(0);
-                key[width - 1] |= i64::from(value.is_none()) << position;
-            }
-        }
+    fn by_hash<const IS_PACKED: bool>(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
+        let width = if IS_PACKED { 1 } else { self.width() };
+        let rows = new.len() / width;
         let hashes: Vec<u64> = new.chunks_exact(width).map(|key| self.hash(key)).collect();
         let mut slots = self.slots_for(self.len() + rows);
         let (mut count, mask) = (self.len() as u64, slots.len() - 1);
@@ -143,7 +163,7 @@ impl Integers {
             Index::Hashed(slots) => slots,
             Index::Window { .. } => self
                 .keys
-                .chunks_exact(self.width)
+                .chunks_exact(self.width())
                 .zip(1..)
                 .map(|(key, group)| self.hash(key) & !GROUP_BITS | group)
                 .collect(),
@@ -161,17 +181,79 @@ impl Integers {
 
     /// Gives the columns of the keys, and forgets them.
     pub fn take(&mut self) -> Vec<ArrayRef> {
-        let Self { keys, width, .. } = std::mem::replace(self, Self::new(self.width - 1));
+        let (width, bits) = (self.width(), self.bits());
+        let Self { keys, columns, is_packed, .. } = std::mem::replace(self, Self::new(self.columns));
         let column = |position: usize| {
+            if is_packed {
+                return Arc::new(Int64Array::from_iter_values(keys.iter().map(|&word| unpacked(word, position, bits))))
+                    as _;
+            }
             let mut nulls = NullBufferBuilder::new(keys.len() / width);
             keys.chunks_exact(width).for_each(|key| nulls.append(key[width - 1] >> position & 1 == 0));
             Arc::new(Int64Array::new(keys.chunks_exact(width).map(|key| key[position]).collect(), nulls.finish())) as _
         };
-        (0..width - 1).map(column).collect()
+        (0..columns).map(column).collect()
     }
+}
+
+/// Each row's values, and then a bit for each that is null.
+fn spread(columns: &[&Int64Array]) -> Vec<i64> {
+    let width = columns.len() + 1;
+    let mut keys = vec![0; columns[0].len() * width];
+    for (position, column) in columns.iter().enumerate() {
+        for (key, value) in keys.chunks_exact_mut(width).zip(column.iter()) {
+            key[position] = value.unwrap_or(0);
+            key[width - 1] |= i64::from(value.is_none()) << position;
+        }
+    }
+    keys
+}
+
+/// Each row's values in one word, the first in its lowest bits.
+fn packed(columns: &[&Int64Array], bits: usize) -> Vec<i64> {
+    let (mut words, mask) = (vec![0; columns[0].len()], (u64::MAX >> (64 - bits)) as i64);
+    for (position, column) in columns.iter().enumerate() {
+        words.iter_mut().zip(column.values()).for_each(|(word, value)| *word |= (value & mask) << (bits * position));
+    }
+    words
+}
+
+fn unpacked(word: i64, position: usize, bits: usize) -> i64 {
+    word << (64 - bits * (position + 1)) >> (64 - bits)
 }
 
 /// Really written. A fresh page that is read before it is written faults twice, and interrupts every other core.
 fn zeros<T: Clone + Default>(length: usize) -> Vec<T> {
     std::iter::repeat_n(std::hint::black_box(T::default()), length).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::AsArray;
+
+    use super::*;
+
+    #[test]
+    fn groups_keep_their_numbers_and_keys_when_a_later_key_cannot_be_packed() {
+        let small = [Some(0), Some(-1), Some(7), Some(-128), Some(127)];
+        for (columns, late) in
+            (1..=8).flat_map(|n| [Some(3), Some(1 << 31), Some(i64::MIN), None].map(|late| (n, late)))
+        {
+            let (mut table, mut known, mut numbers) = (Integers::new(columns), Vec::new(), Vec::new());
+            for values in [small.to_vec(), [&small[..], &[late]].concat(), small.to_vec()] {
+                let key = |row: usize| (0..columns).map(|at| values[row / (at + 1) % values.len()]).collect::<Vec<_>>();
+                let arrays: Vec<Int64Array> =
+                    (0..columns).map(|at| (0..90).map(|row| key(row)[at]).collect()).collect();
+                table.number(&arrays.iter().collect::<Vec<_>>(), &mut numbers);
+                for (row, &number) in numbers.iter().enumerate() {
+                    known.extend((!known.contains(&key(row))).then(|| key(row)));
+                    assert_eq!(known[number], key(row));
+                }
+            }
+            for (at, taken) in table.take().iter().enumerate() {
+                let taken: &Int64Array = taken.as_primitive();
+                assert!(taken.iter().eq(known.iter().map(|key| key[at])), "{columns} columns, {late:?}");
+            }
+        }
+    }
 }
