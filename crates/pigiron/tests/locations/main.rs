@@ -185,7 +185,6 @@ def write(row): return '%s has %d' % row";
 }
 
 #[test]
-#[ignore = "needs Node.js, and over 300 packages from npm"]
 fn azure() {
     let server = Server::azure();
     let mut client = Client::new(&["-Dfs.azure.account.key=ZHVtbXk="]);
