@@ -1,4 +1,7 @@
-"""ClickHouse, embedded as chdb. In mode `tuned` it joins in the order written and hashes each join's left side."""
+"""ClickHouse, embedded as chdb. In mode `tuned` it joins in the order written and hashes each join's left side.
+
+In mode `sink` it writes the file itself, as the rows come.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +14,8 @@ from peers.task import Task, Work
 
 VERSION = f"{chdb.engine_version} (chdb {chdb.__version__})"
 TYPES = {"int": "Int32", "long": "Int64", "double": "Float64", "date": "Date", "text": "String"}
-TYPES["nullable long"] = "Nullable(Int64)"
+TYPES |= {"nullable long": "Nullable(Int64)", "nullable double": "Nullable(Float64)"}
+LAYOUTS = {".json": "JSONEachRow", ".txt": "LineAsString"}
 
 SETTINGS = {
     "format_csv_delimiter": "'|'",
@@ -20,6 +24,7 @@ SETTINGS = {
     "input_format_csv_trim_whitespaces": "0",
     "format_custom_field_delimiter": "'|'",
     "format_custom_escaping_rule": "'Raw'",
+    "format_tsv_null_representation": "''",
     # As in Pig, an outer join pads with nulls, and aggregating nothing gives no row.
     "join_use_nulls": "1",
     "empty_result_for_aggregation_by_empty_set": "1",
@@ -46,7 +51,11 @@ def prepare(task: Task) -> Iterator[Work]:
         session.query("SET " + ", ".join(f"{name} = {value}" for name, value in settings.items()))
         for table in task["tables"]:
             columns = ", ".join(f"{name} {TYPES[kind]}" for name, kind in table["columns"])
-            layout = "JSONEachRow" if table["path"].endswith(".json") else "CSV"
+            layout = LAYOUTS.get(Path(table["path"]).suffix, "CSV")
             scan = f"file('{table['path']}', {layout}, '{columns}')"
             session.query(f"CREATE OR REPLACE VIEW {table['name']} AS SELECT * FROM {scan}")
-        yield lambda: Path(task["output"]).write_bytes(session.query(task["program"], "CustomSeparated").bytes())
+        if task["mode"] == "sink":
+            insert = f"INSERT INTO FUNCTION file('{task['output']}', CustomSeparated) {task['program']}"
+            yield lambda: session.query(insert)
+        else:
+            yield lambda: Path(task["output"]).write_bytes(session.query(task["program"], "CustomSeparated").bytes())

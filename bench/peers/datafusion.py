@@ -15,7 +15,7 @@ from peers.task import Task, Work
 
 VERSION = datafusion.__version__
 TYPES = {"int": pa.int32(), "long": pa.int64(), "double": pa.float64(), "date": pa.date32(), "text": pa.string()}
-TYPES["nullable long"] = TYPES["long"]
+TYPES |= {"nullable long": TYPES["long"], "nullable double": TYPES["double"]}
 FORMAT = "'format.has_header' 'false', 'format.delimiter' '|'"
 
 
@@ -33,6 +33,7 @@ def prepare(task: Task) -> Iterator[Work]:
         else:
             delimiter = "," if suffix == ".csv" else "|"
             csv = datafusion.CsvReadOptions(schema=schema, has_header=False, delimiter=delimiter, file_extension=suffix)
+            csv.file_compression_type = "gzip" if suffix == ".gz" else ""
             context.register_csv(table["name"], table["path"], options=csv)
     copy = f"COPY ({task['program']}) TO '{task['output']}' STORED AS CSV OPTIONS ({FORMAT})"
     yield lambda: context.sql(copy).collect()

@@ -1,5 +1,7 @@
 """DuckDB. Its optimizer is free in every mode; `exact` reads decimals instead of doubles, for reference answers.
 
+In the modes `sink` and `alternative` it writes rows in any order that the query allows.
+
 In the mode `python` the program is Python, which adds functions to `connection` and sets `QUERY`.
 
 It also converts tables: an output has the format of its extension.
@@ -15,16 +17,19 @@ from peers.task import Task, Work
 
 VERSION = duckdb.__version__
 TYPES = {"int": "INTEGER", "long": "BIGINT", "double": "DOUBLE", "date": "DATE", "text": "VARCHAR"}
-TYPES["nullable long"] = TYPES["long"]
+TYPES |= {"nullable long": TYPES["long"], "nullable double": TYPES["double"]}
 FORMAT = "header false, delimiter '|', quote '', escape ''"
 
 
 @contextmanager
 def prepare(task: Task) -> Iterator[Work]:
-    types = TYPES | {"double": "DECIMAL(15, 2)"} if task["mode"] == "exact" else TYPES
+    decimals = dict.fromkeys(["double", "nullable double"], "DECIMAL(15, 2)")
+    types = TYPES | decimals if task["mode"] == "exact" else TYPES
     # DuckDB's caches belong to the database, and each connection is a new one.
     with duckdb.connect() as connection:
         connection.execute("SET enable_progress_bar = false")
+        if task["mode"] in ("sink", "alternative"):
+            connection.execute("SET preserve_insertion_order = false")
         for table in task["tables"]:
             path, columns = table["path"], {name: types[kind] for name, kind in table["columns"]}
             if path.endswith(".json"):

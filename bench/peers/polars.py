@@ -1,6 +1,7 @@
 """Polars. A program names a function from `Inputs` to a lazy frame.
 
-The modes `streaming` and `in-memory` are its two engines. `tuned` streams, with the joins kept as written.
+The modes `streaming` and `in-memory` are its two engines. `tuned` streams, with the joins kept as written. `sink`
+and `sink-in-order` stream into the file, where the others collect the rows first.
 """
 
 import pkgutil
@@ -15,7 +16,7 @@ from peers.task import Task, Work
 VERSION = pl.__version__
 # Polars compares dates as text in less time than it takes to parse them.
 TYPES = {"int": pl.Int32, "long": pl.Int64, "double": pl.Float64, "date": pl.String, "text": pl.String}
-TYPES["nullable long"] = TYPES["long"]
+TYPES |= {"nullable long": TYPES["long"], "nullable double": TYPES["double"]}
 
 
 class Inputs:
@@ -31,6 +32,8 @@ class Inputs:
         schema = {column: TYPES[kind] for column, kind in table["columns"]}
         if table["path"].endswith(".json"):
             return pl.scan_ndjson(table["path"], schema=schema)
+        if table["path"].endswith(".txt"):
+            return pl.scan_lines(table["path"])
         separator, quote = (",", '"') if table["path"].endswith(".csv") else ("|", None)
         return pl.scan_csv(table["path"], schema=schema, has_header=False, separator=separator, quote_char=quote)
 
@@ -51,4 +54,10 @@ def prepare(task: Task) -> Iterator[Work]:
         rows = query(inputs).collect(engine=engine, optimizations=optimizations)
         rows.write_csv(task["output"], include_header=False, separator="|", quote_style="never")
 
-    yield work
+    def sink() -> None:
+        in_order = task["mode"] == "sink-in-order"
+        query(inputs).sink_csv(
+            task["output"], include_header=False, separator="|", quote_style="never", maintain_order=in_order
+        )
+
+    yield sink if task["mode"].startswith("sink") else work

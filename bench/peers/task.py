@@ -4,14 +4,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypedDict
 
-ColumnType = Literal["int", "long", "nullable long", "double", "date", "text"]
+ColumnType = Literal["int", "long", "nullable long", "double", "nullable double", "date", "text"]
 
 
 class Table(TypedDict):
     """A file in the format of its extension.
 
-    `.tbl` has `|` between fields, no header and no quoting. `.csv` has commas, quoted texts and no header. `.json` has
-    an object on each line. `.parquet` is as DuckDB writes it.
+    `.tbl` has `|` between fields, no header and no quoting, and `.gz` is the same through gzip. `.txt` has one field,
+    the line. `.csv` has commas, quoted texts and no header. `.json` has an object on each line. `.parquet` is as DuckDB
+    writes it.
     """
 
     name: str

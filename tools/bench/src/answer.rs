@@ -5,11 +5,27 @@
 
 use std::cmp::Ordering;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::digest::Digest;
 use crate::workspace;
+
+pub enum Answer {
+    Rows(Expected),
+    Large(Digest),
+}
+
+impl Answer {
+    /// `result` is a file, or a folder that a STORE made.
+    pub fn check(&self, result: &Path) -> Result<()> {
+        match self {
+            Self::Rows(expected) => expected.check(&stored_in(result)?),
+            Self::Large(digest) => digest.check(&files_in(result)?),
+        }
+    }
+}
 
 pub struct Expected {
     /// Names the answer in messages.
@@ -32,6 +48,10 @@ pub struct Tolerance {
 impl Tolerance {
     /// Allows for adding up doubles in any order, and for nothing more.
     pub const ROUNDING: Self = Self { absolute: 0.0, relative: 1e-10 };
+
+    pub fn allows(self, expected: f64, actual: f64) -> bool {
+        (expected - actual).abs() <= self.absolute + self.relative * expected.abs()
+    }
 }
 
 type Row<'a> = Vec<&'a str>;
@@ -73,9 +93,7 @@ impl Expected {
 
     fn agree(&self, expected: &str, actual: &str, inexact: bool) -> bool {
         match (inexact, expected.parse::<f64>(), actual.parse::<f64>()) {
-            (true, Ok(expected), Ok(actual)) => {
-                (expected - actual).abs() <= self.tolerance.absolute + self.tolerance.relative * expected.abs()
-            }
+            (true, Ok(expected), Ok(actual)) => self.tolerance.allows(expected, actual),
             _ => expected == actual,
         }
     }
@@ -89,7 +107,7 @@ fn rows(text: &str) -> Vec<Row<'_>> {
         .collect()
 }
 
-fn is_fraction(field: &str) -> bool {
+pub fn is_fraction(field: &str) -> bool {
     field.contains('.') && field.parse::<f64>().is_ok()
 }
 
@@ -98,17 +116,25 @@ fn order(a: &str, b: &str, as_numbers: bool) -> Ordering {
     if as_numbers { number(a).total_cmp(&number(b)) } else { a.cmp(b) }
 }
 
-/// The text of a stored folder: its `part-*` files and those of the folders in it, in order.
-pub fn stored_in(folder: &Path) -> Result<String> {
+/// The text of a file or of a stored folder.
+pub fn stored_in(result: &Path) -> Result<String> {
+    files_in(result)?.iter().map(|file| workspace::read(file)).collect()
+}
+
+/// A file itself, or a folder's `part-*` files and those of the folders in it, in order.
+fn files_in(result: &Path) -> Result<Vec<PathBuf>> {
+    if result.is_file() {
+        return Ok(vec![result.to_owned()]);
+    }
     let mut parts = Vec::new();
-    for entry in fs::read_dir(folder).context("no result was stored")? {
+    for entry in fs::read_dir(result).context("no result was stored")? {
         let entry = entry?;
         if entry.file_name().as_encoded_bytes().starts_with(b"part-") || entry.file_type()?.is_dir() {
             parts.push(entry.path());
         }
     }
     parts.sort();
-    parts.iter().map(|part| if part.is_dir() { stored_in(part) } else { workspace::read(part) }).collect()
+    Ok(parts.iter().map(|part| files_in(part)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 #[cfg(test)]

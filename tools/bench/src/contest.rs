@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use crate::job::{self, Engine, Form, Job, Suite};
 use crate::peers::Peers;
 use crate::process::{self, Cost};
-use crate::{answer, workspace};
+use crate::{apache_pig, workspace};
 
 /// A peer's form that takes this many times as long as the fastest peer cannot decide the ratio, so it runs only once.
 pub const OUT_OF_CONTENTION: f64 = 1.4;
@@ -35,13 +35,26 @@ pub struct Options {
     /// Give each peer only the form of each job that was its fastest when all were last tried
     #[arg(long)]
     known_forms: bool,
+    /// Also time pigiron on one core, through `taskset`
+    #[arg(long)]
+    one_core: bool,
+    /// Also run each script in Apache Pig, once and with sixty times the time limit
+    #[arg(long)]
+    apache_pig: bool,
+    #[command(flatten)]
+    pub pig: apache_pig::Pig,
     #[command(flatten)]
     pub binary: workspace::Binary,
 }
 
 impl Options {
     fn admits(&self, engine: Engine) -> bool {
-        (self.engines.is_empty() || self.engines.contains(&engine)) && !(self.no_peers && engine.is_peer())
+        let is_named = self.engines.contains(&engine);
+        match engine {
+            Engine::OneCore => is_named || self.one_core,
+            Engine::ApachePig => is_named || self.apache_pig,
+            _ => (is_named || self.engines.is_empty()) && !(self.no_peers && engine.is_peer()),
+        }
     }
 }
 
@@ -75,7 +88,8 @@ pub struct Failure {
 
 impl Results {
     pub fn pigiron_failed(&self) -> bool {
-        self.jobs.iter().flat_map(|job| &job.failures).any(|failure| !failure.engine.is_peer())
+        let is_ours = |engine: Engine| !engine.is_peer() && engine != Engine::ApachePig;
+        self.jobs.iter().flat_map(|job| &job.failures).any(|failure| is_ours(failure.engine))
     }
 }
 
@@ -83,8 +97,9 @@ impl Results {
 type KnownForms = BTreeMap<String, BTreeMap<Engine, String>>;
 
 pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
-    let entered = suite.jobs.iter().flat_map(|job| job.scripts.keys().chain(job.forms.iter().map(|form| &form.engine)));
-    let chosen: BTreeSet<Engine> = entered.copied().filter(|&engine| options.admits(engine)).collect();
+    let engines = |job| scripts_of(job).map(|(engine, _)| engine).chain(job.forms.iter().map(|form| form.engine));
+    let chosen: BTreeSet<Engine> =
+        suite.jobs.iter().flat_map(engines).filter(|&engine| options.admits(engine)).collect();
     ensure!(!chosen.is_empty(), "no job has any of the chosen engines");
     let pigiron = chosen.iter().any(|engine| !engine.is_peer()).then(|| options.binary.locate()).transpose()?;
     let mut contest = Contest { suite, options, peers: Peers::default() };
@@ -105,13 +120,14 @@ pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
     let mut jobs = Vec::new();
     for job in &suite.jobs {
         let fastest = known.entry(job.name.clone()).or_default();
+        fastest.retain(|&engine, mode| job.forms.iter().any(|form| form.engine == engine && form.mode == mode));
         let forms = job.forms.iter().filter(|form| {
             let is_known_loser = fastest.get(&form.engine).is_some_and(|mode| mode != form.mode);
             chosen.contains(&form.engine) && !(options.known_forms && is_known_loser)
         });
-        let scripts = job.scripts.iter().filter(|(engine, _)| chosen.contains(engine));
-        let ours = scripts
-            .filter_map(|(&engine, script)| Some(Entrant::Pigiron { engine, binary: pigiron.as_ref()?, script }));
+        let scripts = scripts_of(job).filter(|(engine, _)| chosen.contains(engine));
+        let ours =
+            scripts.filter_map(|(engine, script)| Some(Entrant::Script { engine, binary: pigiron.as_ref()?, script }));
         let entrants = ours.chain(forms.map(Entrant::Peer));
         let result = contest.race(job, entrants);
         fastest.extend(result.best.iter().filter_map(|(&engine, run)| Some((engine, run.mode?.to_owned()))));
@@ -121,15 +137,22 @@ pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
     Ok(Results { title: suite.title.clone(), runs: options.runs, engines, jobs })
 }
 
+/// A job's scripts, and the main one again for each other way of running it.
+fn scripts_of(job: &Job) -> impl Iterator<Item = (Engine, &Path)> {
+    let again = job.scripts.get(&Engine::Pigiron).map(|main| [(Engine::OneCore, main), (Engine::ApachePig, main)]);
+    let own = job.scripts.iter().map(|(&engine, script)| (engine, script));
+    own.chain(again.into_iter().flatten()).map(|(engine, script)| (engine, script.as_path()))
+}
+
 enum Entrant<'a> {
-    Pigiron { engine: Engine, binary: &'a Path, script: &'a Path },
+    Script { engine: Engine, binary: &'a Path, script: &'a Path },
     Peer(&'a Form),
 }
 
 impl Entrant<'_> {
     fn engine_and_mode(&self) -> (Engine, Option<&'static str>) {
         match self {
-            Self::Pigiron { engine, .. } => (*engine, None),
+            Self::Script { engine, .. } => (*engine, None),
             Self::Peer(form) => (form.engine, Some(form.mode)),
         }
     }
@@ -152,12 +175,12 @@ impl Contest<'_> {
         let mut result = JobResult { name: job.name.clone(), ..JobResult::default() };
         let no_run = Cost { seconds: f64::INFINITY, peak_bytes: None };
         let mut standings: Vec<(Entrant, Cost)> = entrants.map(|entrant| (entrant, no_run)).collect();
-        for _ in 0..self.options.runs {
+        for round in 0..self.options.runs {
             let peers = standings.iter().filter(|(entrant, _)| matches!(entrant, Entrant::Peer(_)));
             let cutoff = OUT_OF_CONTENTION * peers.map(|(_, best)| best.seconds).fold(f64::INFINITY, f64::min);
             standings.retain_mut(|(entrant, best)| {
                 let (engine, mode) = entrant.engine_and_mode();
-                if engine.is_peer() && best.seconds > cutoff {
+                if (engine.is_peer() && best.seconds > cutoff) || (engine == Engine::ApachePig && round > 0) {
                     return true;
                 }
                 match self.attempt(job, entrant) {
@@ -187,28 +210,40 @@ impl Contest<'_> {
         let scratch = workspace::scratch()?;
         let output = scratch.path().join("result.tbl");
         let limit = Duration::from_secs(self.options.time_limit);
-        let (cost, text) = match entrant {
-            Entrant::Pigiron { binary, script, .. } => {
-                let run = |script: &Path, data: &Path, output: &Path| {
-                    process::measure(self.command(binary, script, data, output).current_dir(&scratch), limit)
+        let (cost, result) = match *entrant {
+            Entrant::Script { engine, binary, script } => {
+                let run = |program: Command, script: &Path, data: &Path, output: &Path| {
+                    let limit = if engine == Engine::ApachePig { 60 * limit } else { limit };
+                    process::measure(self.command(program, script, data, output).current_dir(&scratch), limit)
                 };
-                let cost = run(script, &self.suite.folder, &output)?;
+                let cost = run(self.program(engine, binary)?, script, &self.suite.folder, &output)?;
                 let (read_back, text) = (job::read_back_script(script), scratch.path().join("read-back"));
                 if read_back.exists() {
-                    run(&read_back, &output, &text)?;
+                    run(Command::new(binary), &read_back, &output, &text)?;
                 }
-                (cost, answer::stored_in(if read_back.exists() { &text } else { &output })?)
+                (cost, if read_back.exists() { text } else { output })
             }
-            Entrant::Peer(form) => (self.peers.run(self.suite, form, &output, limit)?, workspace::read(&output)?),
+            Entrant::Peer(form) => (self.peers.run(self.suite, form, &output, limit)?, output),
         };
-        job.answers.iter().try_for_each(|expected| expected.check(&text))?;
+        job.answers.iter().try_for_each(|answer| answer.check(&result))?;
         Ok(cost)
     }
 
-    fn command(&self, binary: &Path, script: &Path, data: &Path, output: &Path) -> Command {
+    fn program(&self, engine: Engine, pigiron: &Path) -> Result<Command> {
+        match engine {
+            Engine::ApachePig => self.options.pig.command(),
+            Engine::OneCore => {
+                let mut command = Command::new("taskset");
+                command.args(["--cpu-list", "0"]).arg(pigiron);
+                Ok(command)
+            }
+            _ => Ok(Command::new(pigiron)),
+        }
+    }
+
+    fn command(&self, mut command: Command, script: &Path, data: &Path, output: &Path) -> Command {
         let paths = [format!("data={}", data.display()), format!("out={}", output.display())];
         let numbers = self.suite.parameters.iter().map(|(name, value)| format!("{name}={value}"));
-        let mut command = Command::new(binary);
         command.args(["-x", "local"]);
         for parameter in paths.into_iter().chain(numbers) {
             command.args(["-p", &parameter]);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Expected;
+use crate::answer::Answer;
 use crate::workspace;
 
 /// How a script hands in its answer.
@@ -30,7 +30,7 @@ pub struct Job {
     pub scripts: BTreeMap<Engine, PathBuf>,
     pub forms: Vec<Form>,
     /// A result must agree with each of these.
-    pub answers: Vec<Expected>,
+    pub answers: Vec<Answer>,
 }
 
 /// If this file exists, `script` does not store text. It is then run untimed, on `script`'s output as `$data`.
@@ -47,7 +47,7 @@ pub struct Form {
     pub program: String,
 }
 
-/// A column of the report: a peer, or pigiron with one kind of script.
+/// A column of the report: a peer, Apache Pig, or pigiron with one kind of script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize, Deserialize)]
 #[value(rename_all = "lower")]
 #[serde(rename_all = "lowercase")]
@@ -60,15 +60,19 @@ pub enum Engine {
     Sql,
     /// pigiron, under a memory limit
     Limited,
+    /// pigiron, held to one core; added by --one-core
+    OneCore,
     Polars,
     DuckDb,
     DataFusion,
     ClickHouse,
+    /// Apache Pig, with pigiron's script; added by --apache-pig
+    ApachePig,
 }
 
 impl Engine {
     pub fn is_peer(self) -> bool {
-        !matches!(self, Self::Pigiron | Self::Naive | Self::Sql | Self::Limited)
+        matches!(self, Self::Polars | Self::DuckDb | Self::DataFusion | Self::ClickHouse)
     }
 
     pub fn name(self) -> &'static str {
@@ -77,6 +81,8 @@ impl Engine {
             Self::Naive => "Naive",
             Self::Sql => "SQL operator",
             Self::Limited => "Limited",
+            Self::OneCore => "One core",
+            Self::ApachePig => "Apache Pig",
             Self::Polars => "Polars",
             Self::DuckDb => "DuckDB",
             Self::DataFusion => "DataFusion",
@@ -85,7 +91,7 @@ impl Engine {
     }
 }
 
-/// A `.tbl` file, which has `|` between fields, no header and no quoting; or a `.csv`, `.json` or `.parquet` file.
+/// A `.tbl` file, which has `|` between fields, no header and no quoting; or another that `bench/peers` reads.
 #[derive(Serialize)]
 pub struct Table {
     pub name: &'static str,
@@ -94,9 +100,17 @@ pub struct Table {
 }
 
 impl Table {
-    /// The statement that loads a `.tbl` file under the table's own name.
+    /// The statement that loads a file of text under the table's own name.
     pub fn load(&self) -> String {
-        format!("{0} = LOAD '$data/{0}.tbl' USING PigStorage('|') AS ({1});\n", self.name, self.schema())
+        let (name, schema) = (self.name, self.schema());
+        let extension = self.path.extension().and_then(|extension| extension.to_str()).unwrap_or("tbl");
+        let loader = match extension {
+            "txt" => format!("TextLoader() AS ({schema})"),
+            "json" => format!("JsonLoader('{schema}')"),
+            "csv" => format!("org.apache.pig.piggybank.storage.CSVExcelStorage() AS ({schema})"),
+            _ => format!("PigStorage('|') AS ({schema})"),
+        };
+        format!("{name} = LOAD '$data/{name}.{extension}' USING {loader};\n")
     }
 
     /// The fields, as AS lists them. Dates are text.
@@ -104,7 +118,7 @@ impl Table {
         let field = |(name, kind): &(String, ColumnType)| match kind {
             ColumnType::Int => format!("{name}:int"),
             ColumnType::Long | ColumnType::NullableLong => format!("{name}:long"),
-            ColumnType::Double => format!("{name}:double"),
+            ColumnType::Double | ColumnType::NullableDouble => format!("{name}:double"),
             ColumnType::Date | ColumnType::Text => format!("{name}:chararray"),
             ColumnType::Nested(schema) => format!("{name}:{schema}"),
             ColumnType::End => String::new(),
@@ -129,6 +143,7 @@ pub enum ColumnType {
     Text,
     /// A long that may be missing, which ClickHouse must be told.
     NullableLong,
+    NullableDouble,
     /// A tuple, a bag or a map with this schema, in Pig's notation. To the peers it is text.
     Nested(&'static str),
     /// What the peers see after a separator that ends the line.
@@ -144,6 +159,7 @@ impl From<ColumnType> for &str {
             ColumnType::Double => "double",
             ColumnType::Date => "date",
             ColumnType::NullableLong => "nullable long",
+            ColumnType::NullableDouble => "nullable double",
             ColumnType::Text | ColumnType::Nested(_) | ColumnType::End => "text",
         }
     }

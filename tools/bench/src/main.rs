@@ -5,18 +5,23 @@
 
 mod answer;
 mod apache_pig;
+mod chart;
 mod contest;
+mod digest;
 mod formats;
 mod functions;
 mod illustrate;
 mod job;
+mod jobs;
 mod memory;
 mod peers;
 mod planning;
 mod process;
+mod recipe;
 mod report;
 mod rules;
 mod startup;
+mod targets;
 mod tpch;
 mod user_functions;
 mod workspace;
@@ -41,6 +46,20 @@ enum Benchmark {
         format: tpch::Format,
         #[command(flatten)]
         suite: tpch::Options,
+        #[command(flatten)]
+        contest: contest::Options,
+    },
+    /// Check and time everyday jobs and the kinds of job in PigMix, beside the peers
+    Jobs {
+        #[command(flatten)]
+        suite: jobs::Options,
+        #[command(flatten)]
+        contest: contest::Options,
+    },
+    /// Run `tpch`, `jobs` and `startup`, and say which of the targets for speed are met
+    Targets {
+        #[command(flatten)]
+        suites: targets::Options,
         #[command(flatten)]
         contest: contest::Options,
     },
@@ -105,6 +124,8 @@ fn main() -> Result<ExitCode> {
             compete(&tpch::parquet_suite(&suite)?, &contest)?
         }
         Benchmark::Formats { suite, contest } => compete(&formats::suite(&suite, &contest.binary)?, &contest)?,
+        Benchmark::Jobs { suite, contest } => compete(&jobs::suite(&suite)?, &contest)?,
+        Benchmark::Targets { suites, contest } => targets::run(&suites, &contest)?,
         Benchmark::Naive { suite, contest } => compete(&tpch::naive_suite(&suite)?, &contest)?,
         Benchmark::Rules { suite, contest } => compete(&rules::suite(&suite)?, &contest)?,
         Benchmark::Tuning { scale, contest } => compete(&rules::with_naive_tpch(scale)?, &contest)?,

@@ -4,22 +4,26 @@
 //! does its own timing, so that starting Python and importing the engine are not counted.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
+use std::{fs, slice};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::answer::{Expected, Tolerance};
+use crate::answer::{Answer, Expected, Tolerance};
+use crate::digest::Digest;
 use crate::job::{ColumnType, Engine, Form, Suite, Table};
 use crate::process::{self, Cost};
 use crate::workspace;
+
+/// An answer of more bytes is kept only as a digest.
+const LARGE_ANSWER: u64 = 4_000_000;
 
 /// The peers' processes, each started when it is first needed.
 #[derive(Default)]
@@ -58,27 +62,32 @@ impl Peers {
     }
 
     /// What DuckDB makes of `sql`, in decimal arithmetic. It is worked out once and kept beside the data.
-    pub fn reference_answer(
-        &mut self,
-        suite: &Suite,
-        name: &str,
-        sql: String,
-        sorted_by: &[usize],
-    ) -> Result<Expected> {
-        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(&sql);
-        let path = suite.folder.join(format!("answers/{name}-{digest:016x}.tbl"));
-        workspace::make_once(&path, |draft| {
-            eprintln!("Working out the answer to {name} with DuckDB");
-            let form = Form { engine: Engine::DuckDb, mode: "exact", program: sql };
-            self.run(suite, &form, draft, Duration::MAX).map(drop).context("DuckDB gave no answer")
-        })?;
-        Ok(Expected {
+    pub fn reference_answer(&mut self, suite: &Suite, name: &str, sql: String, sorted_by: &[usize]) -> Result<Answer> {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&sql);
+        let path = suite.folder.join(format!("answers/{name}-{hash:016x}.tbl"));
+        let digest = path.with_extension("json");
+        if !digest.exists() {
+            workspace::make_once(&path, |draft| {
+                eprintln!("Working out the answer to {name} with DuckDB");
+                let form = Form { engine: Engine::DuckDb, mode: "exact", program: sql };
+                self.run(suite, &form, draft, Duration::MAX).map(drop).context("DuckDB gave no answer")
+            })?;
+            if path.metadata()?.len() > LARGE_ANSWER {
+                let text = serde_json::to_string(&Digest::of_answer(slice::from_ref(&path), sorted_by)?)?;
+                workspace::make_once(&digest, |draft| Ok(fs::write(draft, text)?))?;
+                fs::remove_file(&path)?;
+            }
+        }
+        if digest.exists() {
+            return Ok(Answer::Large(serde_json::from_str(&workspace::read(&digest)?)?));
+        }
+        Ok(Answer::Rows(Expected {
             source: "DuckDB's answer",
             text: workspace::read(&path)?,
             sorted_by: sorted_by.to_vec(),
             tolerance: Tolerance::ROUNDING,
             damaged_column: None,
-        })
+        }))
     }
 
     /// One of the suite's tables as the file `path`, which DuckDB writes once in the format of its extension.

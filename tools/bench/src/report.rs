@@ -25,26 +25,47 @@ fn has_peers(results: &Results) -> bool {
 }
 
 /// The time of some other columns over that of pigiron's expert script.
-struct Ratio {
-    heading: &'static str,
+pub struct Ratio {
+    pub heading: &'static str,
     over: fn(Engine) -> bool,
     /// Whether the first value is the worse.
     worse: fn(&f64, &f64) -> bool,
 }
 
-const RATIOS: [Ratio; 3] = [
+const RATIOS: [Ratio; 5] = [
     Ratio { heading: "Naive / pigiron", over: |engine| engine == Engine::Naive, worse: f64::gt },
     Ratio { heading: "SQL operator / pigiron", over: |engine| engine == Engine::Sql, worse: f64::lt },
-    Ratio { heading: "Fastest peer / pigiron", over: Engine::is_peer, worse: f64::lt },
+    Ratio::FASTEST_PEER,
+    Ratio::APACHE_PIG,
+    Ratio::ONE_CORE,
 ];
 
 impl Ratio {
+    pub const FASTEST_PEER: Self = Self { heading: "Fastest peer / pigiron", over: Engine::is_peer, worse: f64::lt };
+    pub const APACHE_PIG: Self =
+        Self { heading: "Apache Pig / pigiron", over: |engine| engine == Engine::ApachePig, worse: f64::lt };
+    pub const ONE_CORE: Self =
+        Self { heading: "One core / pigiron", over: |engine| engine == Engine::OneCore, worse: f64::lt };
+
     fn all_in(results: &Results) -> impl Iterator<Item = &Self> {
-        let ran = |ratio: &&Self| results.engines.keys().copied().any(ratio.over);
-        RATIOS.iter().filter(ran).filter(|_| results.engines.contains_key(&Engine::Pigiron))
+        RATIOS.iter().filter(|ratio| ratio.is_in(results))
     }
 
-    fn of(&self, job: &JobResult) -> Option<f64> {
+    pub fn is_in(&self, results: &Results) -> bool {
+        results.engines.contains_key(&Engine::Pigiron) && results.engines.keys().copied().any(self.over)
+    }
+
+    pub fn mean(&self, results: &Results) -> Option<f64> {
+        geometric_mean(&results.jobs.iter().map(|job| self.of(job)).collect::<Vec<_>>())
+    }
+
+    /// With the name of its job.
+    pub fn worst<'a>(&self, results: &'a Results) -> Option<(f64, &'a String)> {
+        let values = results.jobs.iter().filter_map(|job| Some((self.of(job)?, &job.name)));
+        values.reduce(|worst, next| if (self.worse)(&next.0, &worst.0) { next } else { worst })
+    }
+
+    pub fn of(&self, job: &JobResult) -> Option<f64> {
         let others = job.best.iter().filter(|&(&engine, _)| (self.over)(engine));
         let fastest = others.map(|(_, run)| run.cost.seconds).reduce(f64::min)?;
         Some(fastest / job.best.get(&Engine::Pigiron)?.cost.seconds)
@@ -53,8 +74,7 @@ impl Ratio {
 
 fn extremes(results: &Results) -> String {
     let sentence = |ratio: &Ratio| {
-        let values = results.jobs.iter().filter_map(|job| Some((ratio.of(job)?, &job.name)));
-        let (value, name) = values.reduce(|worst, next| if (ratio.worse)(&next.0, &worst.0) { next } else { worst })?;
+        let (value, name) = ratio.worst(results)?;
         Some(format!("{} is {value:.2}x at worst, on {name}.", ratio.heading))
     };
     Ratio::all_in(results).filter_map(sentence).collect::<Vec<_>>().join(" ")
@@ -122,12 +142,12 @@ pub fn hardware() -> String {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
     use crate::contest::Run;
     use crate::process::Cost;
 
-    fn job(name: &str, times: &[(Engine, f64)]) -> JobResult {
+    pub fn job(name: &str, times: &[(Engine, f64)]) -> JobResult {
         let run = |seconds| Run { mode: None, cost: Cost { seconds, peak_bytes: Some(30_000_000) } };
         let best = times.iter().map(|&(engine, seconds)| (engine, run(seconds))).collect();
         JobResult { name: name.to_owned(), best, failures: Vec::new() }

@@ -1,8 +1,9 @@
 //! Start-up: the whole process's time for a three-line script on a tiny file, pigiron's beside Apache Pig's.
 
-use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -28,24 +29,45 @@ pub struct Options {
     binary: workspace::Binary,
 }
 
-/// Times both commands in turn and returns the report.
-pub fn run(options: &Options) -> Result<String> {
-    let pigiron = options.binary.locate()?;
-    let (mut ours, mut theirs) = (f64::INFINITY, f64::INFINITY);
-    for _ in 0..options.runs {
-        ours = ours.min(seconds(&mut Command::new(&pigiron)).context("pigiron failed")?);
-        theirs = theirs.min(seconds(&mut options.pig.command()?).context("Apache Pig failed")?);
+/// The best times, which print as a report.
+pub struct Times {
+    pigiron: f64,
+    apache_pig: f64,
+    runs: u32,
+}
+
+pub fn run(options: &Options) -> Result<Times> {
+    measure(&options.binary.locate()?, &options.pig, options.runs)
+}
+
+/// Times both commands in turn.
+pub fn measure(pigiron: &Path, pig: &apache_pig::Pig, runs: u32) -> Result<Times> {
+    let mut best = Times { pigiron: f64::INFINITY, apache_pig: f64::INFINITY, runs };
+    for _ in 0..runs {
+        best.pigiron = best.pigiron.min(seconds(&mut Command::new(pigiron)).context("pigiron failed")?);
+        best.apache_pig = best.apache_pig.min(seconds(&mut pig.command()?).context("Apache Pig failed")?);
     }
-    Ok(format!(
-        "### Start-up\n\n\
-         | pigiron | Apache Pig | Apache Pig / pigiron |\n\
-         |--------:|-----------:|---------------------:|\n\
-         | {ours:.4} | {theirs:.3} | {:.0}x |\n\n\
-         Seconds, best of {}. {}.\n",
-        theirs / ours,
-        options.runs,
-        report::hardware(),
-    ))
+    Ok(best)
+}
+
+impl Times {
+    pub fn ratio(&self) -> f64 {
+        self.apache_pig / self.pigiron
+    }
+}
+
+impl fmt::Display for Times {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (Self { pigiron, apache_pig, runs }, ratio, hardware) = (self, self.ratio(), report::hardware());
+        write!(
+            formatter,
+            "### Start-up\n\n\
+             | pigiron | Apache Pig | Apache Pig / pigiron |\n\
+             |--------:|-----------:|---------------------:|\n\
+             | {pigiron:.4} | {apache_pig:.3} | {ratio:.0}x |\n\n\
+             Seconds, best of {runs}. {hardware}.\n",
+        )
+    }
 }
 
 fn seconds(command: &mut Command) -> Result<f64> {

@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 
 pub use self::data::{file, generate, write};
 use self::queries::Query;
+use crate::answer::Answer;
 use crate::job::{Engine, Form, Job, STORE_RESULT, Suite, Table};
 use crate::peers::Peers;
 use crate::{process, workspace};
@@ -59,6 +60,12 @@ pub fn suite(options: &Options) -> Result<Suite> {
         job.forms = forms(&query, options.scale)?;
         suite.jobs.push(job);
     }
+    Ok(suite)
+}
+
+pub fn suite_without_sql(options: &Options) -> Result<Suite> {
+    let mut suite = suite(options)?;
+    suite.jobs.iter_mut().for_each(|job| job.scripts.retain(|&engine, _| engine != Engine::Sql));
     Ok(suite)
 }
 
@@ -119,7 +126,7 @@ fn jobs(suite: &Suite, options: &Options) -> Result<Vec<(Query, Job)>> {
         let mut answers =
             vec![peers.reference_answer(suite, &name, query.official_sql(options.scale)?, query.sorted_by)?];
         if options.scale == Scale(1.0) {
-            answers.push(query.official_answer()?);
+            answers.push(Answer::Rows(query.official_answer()?));
         }
         let scripts = [(Engine::Pigiron, workspace::sources().join(format!("tpch/{name}.pig")))].into();
         jobs.push((query, Job { name, scripts, forms: Vec::new(), answers }));

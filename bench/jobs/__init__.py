@@ -1,0 +1,1 @@
+"""Everyday jobs and the kinds of job in PigMix, as the peers run them."""
