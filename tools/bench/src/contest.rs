@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -35,6 +35,9 @@ pub struct Options {
     /// Give each peer only the form of each job that was its fastest when all were last tried
     #[arg(long)]
     known_forms: bool,
+    /// Have every engine write its results under this folder; one in memory keeps the disk out of the times
+    #[arg(long, value_name = "FOLDER")]
+    results_in: Option<PathBuf>,
     /// Also time pigiron on one core, through `taskset`
     #[arg(long)]
     one_core: bool,
@@ -207,7 +210,10 @@ impl Contest<'_> {
     }
 
     fn attempt(&mut self, job: &Job, entrant: &Entrant) -> Result<Cost> {
-        let scratch = workspace::scratch()?;
+        let scratch = match &self.options.results_in {
+            Some(folder) => tempfile::tempdir_in(std::path::absolute(folder)?)?,
+            None => workspace::scratch()?,
+        };
         let output = scratch.path().join("result.tbl");
         let limit = Duration::from_secs(self.options.time_limit);
         let (cost, result) = match *entrant {
