@@ -1,7 +1,9 @@
 //! A time zone in four bytes: a fixed offset, or a region of the time zone database.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -30,6 +32,11 @@ impl Zone {
 
     /// The machine's zone, which is Pig's default.
     pub fn system() -> Self {
+        // Servers are in UTC, and opening the database takes a sixth of the time of a small script.
+        let is_utc = |link: PathBuf| link.ends_with("zoneinfo/UTC") || link.ends_with("zoneinfo/Etc/UTC");
+        if env::var_os("TZ").is_none() && fs::read_link("/etc/localtime").is_ok_and(is_utc) {
+            return Self::UTC;
+        }
         let zone = TimeZone::system();
         let offset_now = || Self(zone.to_offset(Timestamp::now()).seconds() * 1000);
         zone.iana_name().and_then(Self::named).unwrap_or_else(offset_now)
