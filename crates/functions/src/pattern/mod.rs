@@ -1,5 +1,6 @@
 //! Java's regular expressions and replacement strings, run on the fastest engine that can express each one.
 
+mod chain;
 mod class;
 mod matcher;
 mod replacement;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use self::chain::{Chain, Spans};
 pub use self::class::LINE_ENDS;
 pub use self::matcher::Matcher;
 pub use self::replacement::Replacement;
@@ -46,7 +48,8 @@ enum Engine {
         members: Box<[bool; 256]>,
         is_run: bool,
     },
-    Linear(regex::Regex),
+    /// With a quicker way to find its groups, if there is one.
+    Linear(regex::Regex, Option<Chain>),
     Backtracking(Box<fancy_regex::Regex>),
 }
 
@@ -94,7 +97,7 @@ impl Pattern {
 
     pub fn is_match(&self, text: &str) -> Row<bool> {
         match self.engine(text) {
-            Engine::Linear(regex) => Ok(regex.is_match(text)),
+            Engine::Linear(regex, _) => Ok(regex.is_match(text)),
             _ => Ok(self.matches(text).next_match()?.is_some()),
         }
     }
@@ -139,11 +142,12 @@ impl Engine {
             let built = fancy_regex::RegexBuilder::new(&source).backtrack_limit(BACKTRACK_LIMIT).build();
             return built.map(|regex| Self::Backtracking(Box::new(regex))).map_err(|error| error.to_string());
         }
-        let hir = regex_syntax::parse(&source).ok().filter(|_| translation.groups.is_empty());
-        match hir.as_ref().and_then(Self::plain) {
-            Some(engine) => Ok(engine),
-            None => regex::Regex::new(&source).map(Self::Linear).map_err(|error| error.to_string()),
+        let (hir, has_groups) = (regex_syntax::parse(&source).ok(), !translation.groups.is_empty());
+        if let Some(engine) = hir.as_ref().filter(|_| !has_groups).and_then(Self::plain) {
+            return Ok(engine);
         }
+        let regex = regex::Regex::new(&source).map_err(|error| error.to_string())?;
+        Ok(Self::Linear(regex, hir.as_ref().filter(|_| has_groups).and_then(Chain::new)))
     }
 
     /// An engine with no automaton, for the separators that most calls use.
@@ -183,7 +187,7 @@ pub struct Matches<'a> {
 /// Where each group of the last match is. It is reused from row to row.
 #[derive(Default)]
 pub struct Groups {
-    spans: Vec<Option<Range<usize>>>,
+    spans: Spans,
     /// The locations belong to the regex with this source.
     locations: Option<(String, regex::CaptureLocations)>,
 }
@@ -194,7 +198,14 @@ impl Groups {
         text.get(self.spans.get(group)?.clone()?)
     }
 
-    fn capture(&mut self, regex: &regex::Regex, text: &str, from: usize) {
+    fn capture(&mut self, regex: &regex::Regex, chain: Option<&Chain>, text: &str, from: usize) {
+        if let Some(chain) = chain {
+            let whole = (chain.is_whole && from == 0).then_some(0..text.len());
+            let Some(span) = whole.or_else(|| Some(regex.find_at(text, from)?.range())) else { return };
+            if chain.capture(text, span, &mut self.spans) {
+                return;
+            }
+        }
         self.locations.take_if(|(source, _)| source != regex.as_str());
         let fresh = || (regex.as_str().to_owned(), regex.capture_locations());
         let (_, locations) = self.locations.get_or_insert_with(fresh);
@@ -216,7 +227,7 @@ impl Matches<'_> {
                 let goes_on = |&&byte: &&u8| if *is_run { members[usize::from(byte)] } else { byte & 0xC0 == 0x80 };
                 from + at..from + at + 1 + rest[at + 1..].iter().take_while(goes_on).count()
             }),
-            Engine::Linear(regex) => {
+            Engine::Linear(regex, _) => {
                 self.text.step().map_err(gave_up)?;
                 regex.find_at(text, from).map(|found| found.range())
             }
@@ -230,9 +241,9 @@ impl Matches<'_> {
         groups.spans.clear();
         match self.engine {
             _ if self.from > self.text.text.len() => {}
-            Engine::Linear(regex) => {
+            Engine::Linear(regex, chain) => {
                 self.text.step().map_err(|slow| self.pattern.gave_up(slow))?;
-                groups.capture(regex, self.text.text, self.from);
+                groups.capture(regex, chain.as_ref(), self.text.text, self.from);
             }
             Engine::Backtracking(regex) => {
                 let found = self.text.search(|text| regex.captures_from_pos(text, self.from));
