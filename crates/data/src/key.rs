@@ -12,7 +12,7 @@ use bigdecimal::num_bigint::Sign;
 
 use crate::big::BigDecimal;
 use crate::layout::{self, downcast};
-use crate::{Result, Type, Value};
+use crate::{Result, Type, Value, views};
 
 /// Whether a column of this type is its own key. Chararrays then sort by code point; see [`utf16_order`].
 pub fn is_identity(ty: &Type) -> bool {
@@ -72,7 +72,8 @@ pub fn utf16_rank(byte: u8) -> u8 {
 /// A chararray column as bytes that sort as Java's strings do. Nearly always these are the same bytes.
 pub fn utf16_order(text: &dyn Array) -> Result<BinaryViewArray> {
     let bytes = layout::as_bytes(text)?;
-    if !bytes.bytes_iter().any(|text| text.iter().any(|&byte| utf16_rank(byte) != byte)) {
+    let moves = |text: &[u8]| !text.is_ascii() && text.iter().any(|&byte| utf16_rank(byte) != byte);
+    if views::are_ascii(&bytes) || !bytes.bytes_iter().any(moves) {
         return Ok(bytes);
     }
     Ok(bytes.iter().map(|text| Some(text?.iter().copied().map(utf16_rank).collect::<Vec<_>>())).collect())

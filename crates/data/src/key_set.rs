@@ -9,12 +9,13 @@ use arrow::datatypes::DataType;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::layout::{as_bytes, downcast};
+use crate::{ROWS_AHEAD, Result, prefetch};
 
 /// Integers get one bit each while that takes no more than this, or than a Bloom filter's few bytes for each key.
 const ALWAYS_EXACT_BITS: u64 = 1 << 24;
 const BLOOM_BITS_PER_KEY: usize = 16;
+const CACHED_WORDS: usize = 1 << 16;
 
 /// Holds every key that it was built from, and few others. It never holds null.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,11 +79,23 @@ impl KeySet {
             self.words[word.min(self.words.len() - 1)] & bits == bits
         };
         let found = match Numbers::of(keys)? {
+            Numbers::Hashed(all) if self.words.len() > CACHED_WORDS => self.may_contain_each(&all),
+            Numbers::Long(all) if self.words.len() > CACHED_WORDS => self.may_contain_each(all),
             Numbers::Int(all) => BooleanBuffer::collect_bool(all.len(), |row| holds(all[row].into())),
             Numbers::Long(all) => BooleanBuffer::collect_bool(all.len(), |row| holds(all[row])),
             Numbers::Hashed(all) => BooleanBuffer::collect_bool(all.len(), |row| holds(all[row])),
         };
         Ok(keys.nulls().map_or_else(|| found.clone(), |nulls| &found & nulls.inner()))
+    }
+
+    /// Asks for each word ahead of its turn.
+    fn may_contain_each(&self, numbers: &[i64]) -> BooleanBuffer {
+        let places: Vec<(usize, u64)> = numbers.iter().map(|&number| self.place(number)).collect();
+        let word = |row: usize| places[row.min(places.len() - 1)].0.min(self.words.len() - 1);
+        BooleanBuffer::collect_bool(places.len(), |row| {
+            prefetch(&self.words, word(row + ROWS_AHEAD));
+            self.words[word(row)] & places[row].1 == places[row].1
+        })
     }
 
     /// A word, and the bits in it that stand for the number.
@@ -155,9 +168,10 @@ mod tests {
     fn holds_its_keys_and_few_others() {
         let texts =
             |from: i64| (from..from + 1000).map(|n| Some(format!("key number {n}"))).collect::<StringViewArray>();
-        let cases: [(ArrayRef, ArrayRef, usize); 4] = [
+        let cases: [(ArrayRef, ArrayRef, usize); 5] = [
             (longs((-500..500).map(|n| n * 2)), longs((-900..900).map(|n| n * 2 + 1).chain([i64::MIN, i64::MAX])), 0),
             (longs((0..1000).map(|n| n << 40).chain([i64::MIN, i64::MAX])), longs(1..1000), 30),
+            (longs((0..300_000).map(|n| n << 40)), longs(1..1000), 30),
             (Arc::new(texts(0)), Arc::new(texts(1000)), 30),
             (longs([]), Arc::new(Int64Array::from(vec![None, Some(0)])), 0),
         ];

@@ -11,7 +11,7 @@ use arrow::array::{
 use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type};
 pub use number::{big_decimal, big_integer, double, float, int, int_of_chararray, long, long_of_chararray, trim};
 
-use crate::{ColumnBuilder, DateTime, Losses, Result, Type, Value, Zone, layout};
+use crate::{ColumnBuilder, DateTime, Losses, Result, Type, Value, Zone, layout, views};
 
 pub fn boolean(text: &[u8]) -> Option<bool> {
     [false, true].into_iter().find(|&value| text.eq_ignore_ascii_case(if value { b"true" } else { b"false" }))
@@ -48,8 +48,8 @@ pub fn column<'a>(
     losses: &mut Losses,
 ) -> Result<ArrayRef> {
     Ok(match ty {
-        Type::Null | Type::ByteArray => Arc::new(texts.collect::<BinaryViewArray>()),
-        Type::CharArray => Arc::new(chararrays(texts.collect())),
+        Type::Null | Type::ByteArray => Arc::new(views::of(texts)),
+        Type::CharArray => Arc::new(chararrays(views::of(texts))),
         Type::Boolean => {
             let parsed = texts.enumerate().map(|(row, text)| noting_loss(row, text?, boolean, losses));
             Arc::new(BooleanArray::from(parsed.collect::<Vec<_>>()))
@@ -72,7 +72,7 @@ pub fn column<'a>(
     })
 }
 
-/// Like [`column`] for a map of atoms, but with only the entries that have one of these keys.
+/// Like [`column`] for a value whose maps are all of atoms, but with only the entries that have one of these keys.
 pub fn entries<'a>(
     texts: impl Iterator<Item = Option<&'a [u8]>>,
     ty: &Type,
@@ -86,7 +86,7 @@ pub fn entries<'a>(
 /// Bytes as text. As in Java, what is not UTF-8 becomes U+FFFD.
 pub fn chararrays(bytes: BinaryViewArray) -> StringViewArray {
     let repaired = |_| bytes.iter().map(|text| text.map(String::from_utf8_lossy)).collect();
-    bytes.clone().to_string_view().unwrap_or_else(repaired)
+    views::to_text(bytes.clone()).unwrap_or_else(repaired)
 }
 
 pub(crate) fn numbers<'a, T: ArrowPrimitiveType>(

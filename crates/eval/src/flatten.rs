@@ -10,6 +10,8 @@ use pigiron_plan::{Part, Pick};
 
 use crate::kernel::tuples;
 
+const SHORT_LIST: usize = 32;
+
 /// Gives chunks of output rows: the input row of each, and the picks. A null list gives one row of nulls, and an
 /// empty one gives none. No chunk is empty.
 pub struct Flattening {
@@ -34,13 +36,16 @@ impl Flattening {
         let offsets = list.value_offsets();
         let (first_row, start) = (self.row, offsets[self.row] as usize + self.given);
         let left = offsets[list.len()] as usize - start + list.null_count();
-        let mut parents = Vec::with_capacity(left.min(self.max_rows));
+        let mut parents = Vec::with_capacity(left.min(self.max_rows) + SHORT_LIST);
         let mut has_nulls = false;
         while self.row < list.len() && parents.len() < self.max_rows {
             let is_null = list.is_null(self.row);
             let length = if is_null { 1 } else { list.value_length(self.row) as usize };
             let count = (length - self.given).min(self.max_rows - parents.len());
-            parents.resize(parents.len() + count, self.row as u32);
+            // Writing a fixed number first spares most lists a loop whose length cannot be predicted.
+            let end = parents.len() + count;
+            parents.extend_from_slice(&[self.row as u32; SHORT_LIST]);
+            parents.resize(end, self.row as u32);
             has_nulls |= is_null;
             self.given += count;
             if self.given == length {

@@ -52,6 +52,25 @@ fn rewrites_change_the_plan_and_not_the_rows() {
     }
 }
 
+#[test]
+fn the_maps_in_a_bag_keep_every_key_that_is_read() {
+    let sandbox = Sandbox::new().with("links.txt", "{([a#1,b#2,c#3]),([b#4]),([])}\n{([c#5,a#])}\n{([a#6)}\n");
+    let readers = [
+        "flat = FOREACH rows GENERATE FLATTEN(links); out = FOREACH flat GENERATE m#'a', m#'c', (m IS NULL ? 1 : 0);",
+        "flat = FOREACH rows GENERATE FLATTEN(links); out = FOREACH flat GENERATE m#'a', SIZE(m);",
+        "flat = FOREACH rows GENERATE FLATTEN(links); out = FILTER flat BY m#'b' == 2;",
+        "flat = FOREACH rows GENERATE FLATTEN(links); out = FOREACH (DISTINCT flat) GENERATE m#'a';",
+        "out = FOREACH rows { some = FILTER links BY m#'b' > 2; GENERATE COUNT(some), SIZE(links); };",
+        "out = FOREACH rows { some = FILTER links BY m#'b' == 2; GENERATE some; };",
+        "out = FOREACH rows { some = FILTER links BY m#'c' == 3; GENERATE COUNT(some), links; };",
+    ];
+    for reader in readers {
+        let script = format!("rows = LOAD 'links.txt' AS (links:{{(m:map[int])}}); {reader} DUMP out;");
+        let [rewritten, plain] = [&[][..], &["-t", "All"]].map(|options| sandbox.run_with(options, &script).succeeds());
+        assert_eq!(sorted(&rewritten), sorted(&plain), "{reader}");
+    }
+}
+
 /// EXPLAIN ANALYZE's text, without the figures that vary.
 fn analyzed(options: &[&str], script: &str) -> String {
     let plan = tables().run_with(options, &format!("{TABLES}{script}")).succeeds();

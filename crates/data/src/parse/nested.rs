@@ -5,10 +5,9 @@
 mod shape;
 
 use arrow::array::ArrayRef;
-use memchr::{memchr, memchr2};
 
 use self::shape::Shape;
-use crate::{Losses, Result, Type, Zone};
+use crate::{Losses, Marks, Result, Type, Zone};
 
 /// Below this many entries, a map's repeated keys are found by comparing each with all before it.
 const SMALL_MAP: usize = 16;
@@ -22,7 +21,7 @@ pub(super) fn column<'a>(
 ) -> Result<ArrayRef> {
     let (mut shape, mut entries) = (Shape::of(ty), Vec::new());
     for (row, text) in texts.enumerate() {
-        if text.and_then(|rest| Parser { rest, entries: &mut entries, keys }.complex(&mut shape)).is_none() {
+        if text.and_then(|text| parser(text, &mut entries, keys).complex(&mut shape)).is_none() {
             shape.truncate(row);
             shape.push_null();
             if text.is_some_and(|text| !text.is_empty()) {
@@ -34,15 +33,31 @@ pub(super) fn column<'a>(
 }
 
 /// Each method appends one value to a shape, or gives `None` and leaves a part of one there.
-struct Parser<'a, 'e> {
-    rest: &'a [u8],
+struct Parser<'a, 'e, Test> {
+    text: &'a [u8],
+    /// Where the text that has not been consumed starts, and its punctuation.
+    at: usize,
+    marks: Marks<'a, Test>,
     /// Room for the keys and values of a map.
-    entries: &'e mut Vec<(&'a [u8], &'a [u8])>,
+    entries: &'e mut Entries<'a>,
     /// The only keys of a map that are kept, if not all.
     keys: Option<&'e [String]>,
 }
 
-impl<'a> Parser<'a, '_> {
+type Entries<'a> = Vec<(&'a [u8], &'a [u8])>;
+
+fn parser<'a, 'e>(
+    text: &'a [u8],
+    entries: &'e mut Entries<'a>,
+    keys: Option<&'e [String]>,
+) -> Parser<'a, 'e, impl Fn(u8) -> bool + use<>> {
+    // Each of the first three comparisons finds two brackets.
+    let is_punctuation =
+        |byte: u8| (byte | 1 == b')') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}') | (byte == b',') | (byte == b'#');
+    Parser { text, at: 0, marks: Marks::new(text, is_punctuation), entries, keys }
+}
+
+impl<'a, Test: Fn(u8) -> bool> Parser<'a, '_, Test> {
     fn complex(&mut self, shape: &mut Shape<'a>) -> Option<()> {
         match shape {
             Shape::List { ty: Type::Bag(_), items, .. } => self.bag(items)?,
@@ -59,47 +74,62 @@ impl<'a> Parser<'a, '_> {
         Some(())
     }
 
-    /// Consumes through the byte at `end`, giving the text before it and the byte.
-    fn advance(&mut self, end: usize) -> (&'a [u8], u8) {
-        let (text, last) = (&self.rest[..end], self.rest[end]);
-        self.rest = &self.rest[end + 1..];
-        (text, last)
+    /// Consumes through the next of two marks, giving the text before it and the mark.
+    #[inline(always)]
+    fn until_either(&mut self, a: u8, b: u8) -> Option<(&'a [u8], u8)> {
+        loop {
+            let end = self.marks.next()?;
+            if self.text[end] == a || self.text[end] == b {
+                return Some(self.advance(end));
+            }
+        }
     }
 
+    #[inline(always)]
     fn until(&mut self, wanted: u8) -> Option<&'a [u8]> {
-        let end = if self.rest.first() == Some(&wanted) { 0 } else { memchr(wanted, self.rest)? };
-        Some(self.advance(end).0)
+        Some(self.until_either(wanted, wanted)?.0)
     }
 
-    /// Where the first of two bytes is, which is nearly always at the start.
-    fn find_either(&self, a: u8, b: u8) -> Option<usize> {
-        self.rest.first().filter(|&&first| first == a || first == b).map(|_| 0).or_else(|| memchr2(a, b, self.rest))
+    /// For the mark that was taken last.
+    #[inline(always)]
+    fn advance(&mut self, end: usize) -> (&'a [u8], u8) {
+        (&self.text[std::mem::replace(&mut self.at, end + 1)..end], self.text[end])
     }
 
     /// Consumes through the next comma or `closer` that is outside any brackets.
+    #[inline(always)]
     fn item(&mut self, closer: u8) -> Option<(&'a [u8], u8)> {
+        let end = self.marks.next()?;
+        if self.text[end] == b',' || self.text[end] == closer {
+            return Some(self.advance(end));
+        }
+        self.marks.put_back(end);
+        self.item_with_marks(closer)
+    }
+
+    fn item_with_marks(&mut self, closer: u8) -> Option<(&'a [u8], u8)> {
         let mut open = Vec::new();
-        for (at, &byte) in self.rest.iter().enumerate().filter(|&(_, &byte)| IS_PUNCTUATION[usize::from(byte)]) {
-            match byte {
+        loop {
+            let at = self.marks.next()?;
+            match self.text[at] {
                 b'(' => open.push(b')'),
                 b'[' => open.push(b']'),
                 b'{' => open.push(b'}'),
-                _ if open.is_empty() && (byte == b',' || byte == closer) => return Some(self.advance(at)),
-                b',' => {}
-                _ if open.last() == Some(&byte) => drop(open.pop()),
+                byte if open.is_empty() && (byte == b',' || byte == closer) => return Some(self.advance(at)),
+                b',' | b'#' => {}
+                byte if open.last() == Some(&byte) => drop(open.pop()),
                 // A map forgives a closer of the wrong kind inside a value, and a tuple does not.
                 _ if open.is_empty() || closer == b')' => return None,
                 _ => {}
             }
         }
-        None
     }
 
     fn bag(&mut self, tuples: &mut Shape<'a>) -> Option<()> {
         self.until(b'{')?;
         loop {
             self.tuple(tuples)?;
-            if self.advance(self.find_either(b',', b'}')?).1 == b'}' {
+            if self.until_either(b',', b'}')?.1 == b'}' {
                 return Some(());
             }
         }
@@ -107,11 +137,11 @@ impl<'a> Parser<'a, '_> {
 
     /// False, with nothing appended and nothing consumed past it, if a bag ends first.
     fn tuple(&mut self, shape: &mut Shape<'a>) -> Option<bool> {
-        self.rest = &self.rest[self.find_either(b'(', b'}')?..];
-        if self.rest.starts_with(b"}") {
+        if self.until_either(b'(', b'}')?.1 == b'}' {
+            self.at -= 1;
+            self.marks.put_back(self.at);
             return Some(false);
         }
-        self.advance(0);
         match shape {
             Shape::Tuple { fields, .. } => {
                 let last = fields.len().checked_sub(1)?;
@@ -125,7 +155,7 @@ impl<'a> Parser<'a, '_> {
             }
             Shape::List { items, .. } => loop {
                 let (text, end) = self.item(b')')?;
-                self.whole(text, items)?;
+                Self::whole(text, items)?;
                 if end == b')' {
                     break;
                 }
@@ -137,10 +167,11 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// A value whose text has been cut out already.
-    fn whole(&mut self, text: &'a [u8], shape: &mut Shape<'a>) -> Option<()> {
+    #[inline(always)]
+    fn whole(text: &'a [u8], shape: &mut Shape<'a>) -> Option<()> {
         match shape {
             Shape::Atoms(_, texts) => texts.push(Some(text)),
-            complex => Parser { rest: text, entries: &mut Vec::new(), keys: None }.complex(complex)?,
+            complex => parser(text, &mut Vec::new(), None).complex(complex)?,
         }
         Some(())
     }
@@ -148,11 +179,11 @@ impl<'a> Parser<'a, '_> {
     fn map(&mut self, pairs: &mut Shape<'a>) -> Option<()> {
         self.until(b'[')?;
         self.entries.clear();
-        let mut ended = self.rest.starts_with(b"]") && self.advance(0).1 == b']';
+        let mut ended = self.text.get(self.at) == Some(&b']') && self.until(b']').is_some();
         while !ended {
             let key = self.until(b'#').filter(|key| !key.is_empty())?;
             let (text, end) = self.item(b']')?;
-            if self.keys.is_none_or(|kept| kept.iter().any(|kept| kept.as_bytes() == key)) {
+            if self.keys.is_none_or(|kept| kept.iter().any(|kept| is_same(kept.as_bytes(), key))) {
                 self.entries.push((key, text));
             }
             ended = end == b']';
@@ -160,11 +191,11 @@ impl<'a> Parser<'a, '_> {
         keep_last_of_each_key(self.entries);
         for position in 0..self.entries.len() {
             let (Shape::Tuple { fields, .. }, (key, text)) = (&mut *pairs, self.entries[position]) else { return None };
-            self.whole(key, &mut fields[0])?;
+            Self::whole(key, &mut fields[0])?;
             if text.is_empty() {
                 fields[1].push_null()
             } else {
-                self.whole(text, &mut fields[1])?
+                Self::whole(text, &mut fields[1])?
             }
             pairs.end_value();
         }
@@ -172,16 +203,15 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-const IS_PUNCTUATION: [bool; 256] = {
-    let (mut table, mut marks) = ([false; 256], b",()[]{}".as_slice());
-    while let [mark, rest @ ..] = marks {
-        (table[*mark as usize], marks) = (true, rest);
-    }
-    table
-};
+/// Keys are short and mostly differ at once, so this is quicker than a call.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+}
 
+#[inline(always)]
 fn keep_last_of_each_key(entries: &mut Vec<(&[u8], &[u8])>) {
-    let repeats = |at: usize| entries[..at].iter().any(|(key, _)| *key == entries[at].0);
+    let repeats = |at: usize| entries[..at].iter().any(|(key, _)| is_same(key, entries[at].0));
     if entries.len() >= SMALL_MAP || (1..entries.len()).any(repeats) {
         entries.reverse();
         entries.sort_by_key(|(key, _)| *key);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, NullBufferBuilder, StringViewArray, make_view};
 use arrow::buffer::{Buffer, OffsetBuffer};
-use pigiron_data::{Failure, Result, layout};
+use pigiron_data::{Failure, Result, layout, views};
 
 use super::{Row, Sink};
 use crate::Batch;
@@ -18,6 +18,15 @@ const INLINE: usize = 12;
 const LIMIT: usize = i32::MAX as usize;
 /// New text goes to a fresh buffer once the last is this long.
 const BLOCK: usize = 1 << 24;
+/// For each inline length, a mask of so many bytes.
+const LOW_BYTES: [u128; INLINE + 1] = {
+    let (mut masks, mut length) = ([0; INLINE + 1], 0);
+    while length <= INLINE {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
 
 pub struct Texts {
     views: Vec<u128>,
@@ -50,8 +59,11 @@ impl Texts {
 
     #[inline]
     pub fn push(&mut self, text: &str) {
-        let place = if text.len() <= INLINE { Some((0, 0)) } else { self.locate(text) };
-        match place {
+        if text.len() <= INLINE {
+            self.views.push(views::inline(text.as_bytes()));
+            return self.nulls.append_non_null();
+        }
+        match self.locate(text) {
             Some((buffer, offset)) => {
                 self.views.push(make_view(text.as_bytes(), buffer as u32, offset as u32));
                 self.nulls.append_non_null();
@@ -64,13 +76,15 @@ impl Texts {
         }
     }
 
-    /// Pushes `text[part]`. A short part is loaded with what follows it and masked, which needs no branch on its length.
-    #[inline]
+    /// Pushes `text[part]`. A short part is loaded with what is around it and masked, which needs no branch on its length.
+    #[inline(always)]
     pub fn push_part(&mut self, text: &str, part: std::ops::Range<usize>) {
         let (start, part) = (part.start, &text[part]);
-        match text.as_bytes()[start..].first_chunk::<16>() {
+        let loaded = start.min(text.len().saturating_sub(16));
+        match text.as_bytes()[loaded..].first_chunk::<16>() {
             Some(bytes) if part.len() <= INLINE => {
-                let inline = u128::from_le_bytes(*bytes) & ((1 << (8 * part.len())) - 1);
+                let inline =
+                    u128::from_le_bytes(*bytes).wrapping_shr(8 * (start - loaded) as u32) & LOW_BYTES[part.len()];
                 self.views.push(inline << 32 | part.len() as u128);
                 self.nulls.append_non_null();
             }

@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, BinaryViewBuilder, Datum};
 use arrow::compute::kernels::comparison;
 use arrow::error::ArrowError;
 use memchr::memmem::{self, Finder};
-use pigiron_data::{Field, Result, Type, Value};
+use pigiron_data::{Field, Marks, Result, Type, Value};
 
 use super::utf16;
 use crate::support::{
@@ -175,17 +175,16 @@ fn trim_end(batch: &mut Batch<'_>) -> Result<ArrayRef> {
 
 fn tokenize(site: &CallSite) -> Result<Binding, String> {
     let tuple = Field::named("tuple_of_tokens", Type::tuple([Field::named("token", Type::CharArray)]));
-    let tables = Cache::new(|separators: &str| {
-        separators
-            .is_ascii()
-            .then(|| std::array::from_fn::<_, 256, _>(|byte| separators.as_bytes().contains(&(byte as u8))))
-    });
+    let tables = Cache::new(Separators::new);
     let binding = kernel::<(Text, Text)>(Type::Bag(Arc::new(tuple)), move |batch| {
         let mut tables = tables.cursor();
         for_rows::<(Text, Text), _>(batch, TextLists::over(batch, singletons), |(text, separators), out| {
             match tables.get(separators) {
-                Some(table) => push_tokens(text, table, &mut out.items),
-                None => {
+                Separators::Few(few) => {
+                    push_tokens(text, |byte| few.iter().fold(false, |is, &it| is | (byte == it)), &mut out.items);
+                }
+                Separators::Ascii(table) => push_tokens(text, |byte| table[usize::from(byte)], &mut out.items),
+                Separators::Other => {
                     let tokens = text.split(|character| separators.contains(character));
                     tokens.filter(|token| !token.is_empty()).for_each(|token| out.items.push(token));
                 }
@@ -204,22 +203,33 @@ fn tokenize(site: &CallSite) -> Result<Binding, String> {
     )
 }
 
-/// Marks the separators of 64 bytes at a time in a mask, so that the loop branches once per token, not per byte.
-#[inline]
-fn push_tokens(text: &str, is_separator: &[bool; 256], out: &mut Texts) {
-    let mut start = 0;
-    for (block, bytes) in text.as_bytes().chunks(64).enumerate() {
-        let mut mask =
-            bytes.iter().rev().fold(0u64, |mask, &byte| mask << 1 | u64::from(is_separator[usize::from(byte)]));
-        while mask != 0 {
-            let end = block * 64 + mask.trailing_zeros() as usize;
-            if end > start {
-                out.push_part(text, start..end);
-            }
-            (start, mask) = (end + 1, mask & (mask - 1));
+enum Separators {
+    /// As many as there are by default, or fewer and repeated. Vector instructions compare a text with each.
+    Few([u8; 6]),
+    Ascii(Box<[bool; 256]>),
+    Other,
+}
+
+impl Separators {
+    fn new(separators: &str) -> Self {
+        match separators.as_bytes() {
+            bytes if !bytes.is_ascii() => Self::Other,
+            bytes if (1..=6).contains(&bytes.len()) => Self::Few(std::array::from_fn(|at| bytes[at % bytes.len()])),
+            bytes => Self::Ascii(Box::new(std::array::from_fn(|byte| bytes.contains(&(byte as u8))))),
         }
     }
+}
+
+#[inline]
+fn push_tokens(text: &str, is_separator: impl Fn(u8) -> bool, out: &mut Texts) {
+    let mut start = 0;
+    for end in Marks::new(text.as_bytes(), is_separator) {
+        if end > start {
+            out.push_part(text, start..end);
+        }
+        start = end + 1;
+    }
     if start < text.len() {
-        out.push(&text[start..]);
+        out.push_part(text, start..text.len());
     }
 }

@@ -29,7 +29,7 @@ pub(crate) enum Column {
     Text(Views),
     /// All the fields of each row, and how many each has.
     Rows(Views, Vec<usize>),
-    /// With the keys that are read, if it is a map and those are not all.
+    /// With the keys that are read, if it has maps and those are not all.
     Other(Type, Option<Vec<String>>, Zone, Vec<ArrayRef>),
 }
 
@@ -48,10 +48,12 @@ impl Column {
         }
     }
 
-    /// Lets a column of maps leave out all other keys.
+    /// Lets a column of maps, or of bags with maps, leave out all other keys.
     pub fn with_keys(self, keys: Option<&Vec<String>>) -> Self {
         match self {
-            Self::Other(ty @ Type::Map(_), _, zone, pieces) => Self::Other(ty, keys.cloned(), zone, pieces),
+            Self::Other(ty @ (Type::Map(_) | Type::Bag(_)), _, zone, pieces) => {
+                Self::Other(ty, keys.cloned(), zone, pieces)
+            }
             other => other,
         }
     }

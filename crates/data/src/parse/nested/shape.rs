@@ -23,6 +23,7 @@ impl Shape<'_> {
         }
     }
 
+    #[inline(always)]
     fn len(&self) -> usize {
         match self {
             Self::Atoms(_, texts) => texts.len(),
@@ -31,6 +32,7 @@ impl Shape<'_> {
     }
 
     /// Closes a tuple or a list whose contents have been appended.
+    #[inline(always)]
     pub fn end_value(&mut self) {
         match self {
             Self::Atoms(..) => {}

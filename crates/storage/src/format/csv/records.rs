@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use pigiron_data::mask_of_block;
+
 use super::quotes::{Dialect, Quotes, Quoting};
 use super::table::{Record, usual_width};
 use crate::limits::LINE_FIELDS;
@@ -120,10 +122,15 @@ fn is_blank(text: &[u8], dialect: Dialect) -> bool {
 }
 
 fn unquote(padded: &[u8], span: Span, quoting: Quoting, scratch: &mut Scratch) -> Span {
-    let is_plain = |text: &[u8]| !text.iter().fold(false, |found, &byte| found | (byte == b'"') | (byte == b'\r'));
+    let is_special = |byte: u8| (byte == b'"') | (byte == b'\r');
+    let is_plain = |span: Span| match padded[span.start as usize..].first_chunk() {
+        Some(block) if span.len <= 64 => mask_of_block(block, &is_special).trailing_zeros() >= span.len,
+        _ => !span.of(padded).iter().fold(false, |found, &byte| found | is_special(byte)),
+    };
+    let inner = || Span { start: span.start + 1, len: span.len - 2 };
     match span.of(padded) {
-        [b'"', inner @ .., b'"'] if is_plain(inner) => Span { start: span.start + 1, len: span.len - 2 },
-        field if is_plain(field) => span,
+        [b'"', .., b'"'] if is_plain(inner()) => inner(),
+        _ if is_plain(span) => span,
         field => {
             let write = |out: &mut Vec<u8>| {
                 quoting.unquote(field, out);
