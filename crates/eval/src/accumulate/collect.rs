@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::buffer::OffsetBuffer;
-use arrow::compute::{filter, interleave};
+use arrow::compute::filter;
 use pigiron_data::footprint::Footprint;
 use pigiron_data::layout::{self, downcast};
-use pigiron_data::{Result, Type};
+use pigiron_data::{Gatherer, ROWS_AHEAD, Result, Type, prefetch};
 
 use super::{Accumulator, counted, required};
 use crate::rows::run_numbers;
@@ -63,12 +63,17 @@ impl Collect {
         let mut picks = vec![(0, 0); ends.pop().unwrap_or_default() as usize];
         for (batch, (_, groups)) in self.batches.iter().enumerate() {
             for (row, &group) in groups.iter().enumerate() {
+                // A group's place is needed a step earlier than what is at that place.
+                let ahead = |rows: usize| groups[(row + rows).min(groups.len() - 1)] + 1;
+                prefetch(&ends, ahead(ROWS_AHEAD));
+                prefetch(&picks, ends[ahead(ROWS_AHEAD / 2)] as usize);
                 picks[ends[group + 1] as usize] = (batch, row);
                 ends[group + 1] += 1;
             }
         }
-        let batches: Vec<&dyn Array> = self.batches.iter().map(|(items, _)| items.as_ref()).collect();
-        let items = if batches.is_empty() { layout::nulls(&self.item, 0) } else { interleave(&batches, &picks)? };
+        let batches: Vec<_> = self.batches.iter().map(|(items, _)| Arc::clone(items)).collect();
+        let items =
+            if batches.is_empty() { layout::nulls(&self.item, 0) } else { Gatherer::new(batches)?.gather(&picks)? };
         layout::lists(OffsetBuffer::new(ends.into()), items, None)
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, ArrowNativeTypeOp, ArrowPrimitiveType, BooleanArray, Int64Array, PrimitiveArray};
 use arrow::buffer::NullBuffer;
-use pigiron_data::Result;
 use pigiron_data::layout::downcast;
+use pigiron_data::{ROWS_AHEAD, Result, prefetch};
 use pigiron_plan::Reducer;
 
 use super::{Accumulator, counted, required, split_off_first};
@@ -17,6 +17,8 @@ const LANES: usize = 8;
 const FEW_GROUPS: usize = 32;
 /// Below this the lanes cost more than they save, and doubles are added in Pig's order.
 const MANY_ROWS: usize = 1024;
+/// The slots of more groups than this are asked for ahead of their rows.
+const CACHED_GROUPS: usize = 1 << 16;
 
 /// Folds `value(row)` of each counted row into its group's slot. `seed` leaves a slot as it is.
 #[inline]
@@ -29,6 +31,16 @@ fn fold<V: Copy, N: Copy>(
     step: impl Fn(N, N) -> N,
 ) {
     let add = |slot: &mut N, value: V| *slot = step(*slot, number(value));
+    if slots.len() > CACHED_GROUPS {
+        let add_row = |row: usize| {
+            prefetch(slots, groups[(row + ROWS_AHEAD).min(groups.len() - 1)]);
+            add(&mut slots[groups[row]], values[row]);
+        };
+        return match counted {
+            Some(counted) => counted.valid_indices().for_each(add_row),
+            None => (0..groups.len()).for_each(add_row),
+        };
+    }
     if let Some(counted) = counted {
         return counted.valid_indices().for_each(|row| add(&mut slots[groups[row]], values[row]));
     }

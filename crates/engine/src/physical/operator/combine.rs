@@ -8,7 +8,9 @@ mod buckets;
 mod integers;
 mod keys;
 mod merge;
+mod mixed;
 mod recent;
+mod slots;
 
 use std::sync::Arc;
 
@@ -32,10 +34,15 @@ use crate::spill::pieces;
 
 /// The table is kept if at least one row in this many belongs to a group of an earlier batch.
 const ROWS_PER_RETURN: usize = 20;
+/// A table of this many batches has left the cache, and is kept only if one row in so many does.
+const LARGE_TABLE_BATCHES: usize = 8;
+const ROWS_PER_RETURN_TO_A_LARGE_TABLE: usize = 3;
 /// Hashing stops if more than this share of the rows were groups of their own.
-const HARDLY_REPEATING: f64 = 0.85;
-/// Keys can repeat in a later part of the input, so hashing is tried again after this many batches.
+const HARDLY_REPEATING: f64 = 0.7;
+/// Keys can repeat in a later part of the input, so hashing is tried again after this many batches, and then
+/// after twice as many.
 const BATCHES_UNHASHED: usize = 64;
+const LONGEST_PAUSE: usize = 16 * BATCHES_UNHASHED;
 const MOST_GROUPS: usize = 1 << 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +80,7 @@ struct Table {
     /// Since the table was last emptied.
     rows: usize,
     batches_unhashed: usize,
+    next_pause: usize,
 }
 
 impl Combine {
@@ -99,13 +107,14 @@ impl Table {
         Ok(Self {
             schema: schema_of(&spec.columns),
             batch_rows: tasks.session_config().batch_size(),
-            keys: Keys::new(&spec.columns[..spec.keys.len()])?,
+            keys: Keys::new(&spec.columns[..spec.keys.len()]),
             accumulators: spec.aggregates.iter().map(|aggregate| aggregate.function.accumulator()).collect(),
             memory: MemoryConsumer::new("aggregation").with_can_spill(true).register(tasks.memory_pool()),
             most_bytes: Memory::of(tasks)?.spill_above,
             groups_of_rows: Vec::new(),
             rows: 0,
             batches_unhashed: 0,
+            next_pause: BATCHES_UNHASHED,
             spec,
         })
     }
@@ -164,12 +173,14 @@ impl Table {
         self.update(rows)?;
         self.rows += rows.num_rows();
         let returns = || self.groups_of_rows.iter().filter(|&&group| group < earlier).count();
-        let is_stale = earlier >= self.batch_rows && returns() * ROWS_PER_RETURN < rows.num_rows();
+        let is_large = earlier >= LARGE_TABLE_BATCHES * self.batch_rows;
+        let rows_per_return = if is_large { ROWS_PER_RETURN_TO_A_LARGE_TABLE } else { ROWS_PER_RETURN };
+        let is_stale = earlier >= self.batch_rows && returns() * rows_per_return < rows.num_rows();
         if !is_stale && self.fits() {
             return Ok(Vec::new());
         }
         if self.keys.len() as f64 > HARDLY_REPEATING * self.rows as f64 {
-            self.batches_unhashed = BATCHES_UNHASHED;
+            (self.batches_unhashed, self.next_pause) = (self.next_pause, (2 * self.next_pause).min(LONGEST_PAUSE));
         }
         Ok(self.empty()?.collect())
     }
@@ -178,7 +189,7 @@ impl Table {
     fn empty(&mut self) -> Result<impl Iterator<Item = RecordBatch> + Send + use<>> {
         let (groups, mut all) = (self.keys.len(), RecordBatch::new_empty(Arc::clone(&self.schema)));
         if groups > 0 {
-            let mut columns = self.keys.take(self.batch_rows)?;
+            let mut columns = self.keys.take()?;
             for (aggregate, accumulator) in self.spec.aggregates.iter().zip(&mut self.accumulators) {
                 columns.push(accumulator.emit(None).map_err(aggregate.function.blame())?);
             }

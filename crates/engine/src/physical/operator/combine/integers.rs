@@ -1,18 +1,15 @@
 //! A table of keys that are made of integers.
 //!
-//! DataFusion's tables wait for one cache miss after another. This one looks a key up by its value while there is one
-//! column with a small range. Otherwise it touches the slots and keys of many rows first, so that their misses overlap.
+//! It looks a key up by its value while there is one column with a small range, and otherwise by its hash.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Int64Array, NullBufferBuilder};
-use foldhash::fast::RandomState;
+
+use super::slots::{Slots, zeros};
 
 /// The widest range of keys that gets a slot for each value.
 const WIDEST_WINDOW: u64 = 1 << 20;
-const ROWS_AT_A_TIME: usize = 256;
-const GROUP_BITS: u64 = u32::MAX as u64;
 
 /// It holds fewer than 2^32 keys.
 pub struct Integers {
@@ -22,22 +19,22 @@ pub struct Integers {
     /// While no value is null or needs more than its share of a word.
     is_packed: bool,
     index: Index,
-    hasher: RandomState,
 }
 
-/// A group's number in either is one more than its own, so that 0 is an empty slot.
 enum Index {
-    /// The group of the key `low + n` is at `n`. No key is null.
-    Window { low: i64, groups: Vec<u32> },
-    /// The top half of a key's hash above its group; at most half full, with linear probing.
-    Hashed(Vec<u64>),
+    /// One more than the group of the key `low + n` is at `n`, or else 0. No key is null.
+    Window {
+        low: i64,
+        groups: Vec<u32>,
+    },
+    Hashed(Slots),
 }
 
 impl Integers {
     /// Up to 64 columns.
     pub fn new(columns: usize) -> Self {
         let index = Index::Window { low: 0, groups: Vec::new() };
-        Self { keys: Vec::new(), columns, is_packed: true, index, hasher: RandomState::default() }
+        Self { keys: Vec::new(), columns, is_packed: true, index }
     }
 
     pub fn len(&self) -> usize {
@@ -57,7 +54,7 @@ impl Integers {
         self.keys.capacity() * size_of::<i64>()
             + match &self.index {
                 Index::Window { groups, .. } => size_of_val(groups.as_slice()),
-                Index::Hashed(slots) => size_of_val(slots.as_slice()),
+                Index::Hashed(slots) => slots.size(),
             }
     }
 
@@ -72,9 +69,9 @@ impl Integers {
             self.unpack();
         }
         match columns {
-            _ if !self.is_packed => self.by_hash::<false>(&spread(columns), groups),
+            _ if !self.is_packed => self.by_hash(&spread(columns), groups),
             [keys] if self.widen_window(keys.values()) => self.by_value(keys.values(), groups),
-            _ => self.by_hash::<true>(&packed(columns, self.bits()), groups),
+            _ => self.by_hash(&packed(columns, self.bits()), groups),
         }
     }
 
@@ -119,64 +116,14 @@ impl Integers {
         self.keys.truncate(count);
     }
 
-    fn hash(&self, key: &[i64]) -> u64 {
-        key.iter().fold(0, |hash, &word| self.hasher.hash_one((hash, word)))
-    }
-
-    fn by_hash<const IS_PACKED: bool>(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
-        let width = if IS_PACKED { 1 } else { self.width() };
-        let rows = new.len() / width;
-        let hashes: Vec<u64> = new.chunks_exact(width).map(|key| self.hash(key)).collect();
-        let mut slots = self.slots_for(self.len() + rows);
-        let (mut count, mask) = (self.len() as u64, slots.len() - 1);
-        let shift = 64 - slots.len().trailing_zeros();
-        for (keys, hashes) in new.chunks(ROWS_AT_A_TIME * width).zip(hashes.chunks(ROWS_AT_A_TIME)) {
-            let first_slots = || hashes.iter().map(|hash| slots[(hash >> shift) as usize]);
-            let key_of = |slot: u64| self.keys.get(((slot & GROUP_BITS) as usize).saturating_sub(1) * width);
-            std::hint::black_box(first_slots().fold(0, |seen, slot| seen ^ slot));
-            std::hint::black_box(first_slots().filter_map(key_of).fold(0, |seen, key| seen ^ key));
-            numbers.extend(keys.chunks_exact(width).zip(hashes).map(|(key, hash)| {
-                let mut slot = (hash >> shift) as usize;
-                while slots[slot] != 0 {
-                    let group = (slots[slot] & GROUP_BITS) as usize - 1;
-                    if slots[slot] ^ hash <= GROUP_BITS
-                        && self.keys[group * width..].iter().zip(key).all(|(a, b)| a == b)
-                    {
-                        return group;
-                    }
-                    slot = (slot + 1) & mask;
-                }
-                count += 1;
-                slots[slot] = hash & !GROUP_BITS | count;
-                self.keys.extend(key.iter().copied());
-                count as usize - 1
-            }));
+    fn by_hash(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
+        let width = self.width();
+        if matches!(self.index, Index::Window { .. }) {
+            self.index = Index::Hashed(Slots::of(&self.keys, width));
         }
-        self.index = Index::Hashed(slots);
-    }
-
-    /// Takes the hashed index, with room for this many keys. A slot's place comes from the top of its hash, so a
-    /// larger table is filled in order, without reading a key.
-    fn slots_for(&mut self, keys: usize) -> Vec<u64> {
-        let entries = match std::mem::replace(&mut self.index, Index::Hashed(Vec::new())) {
-            Index::Hashed(slots) if slots.len() > 2 * keys || slots.len() as u64 > GROUP_BITS => return slots,
-            Index::Hashed(slots) => slots,
-            Index::Window { .. } => self
-                .keys
-                .chunks_exact(self.width())
-                .zip(1..)
-                .map(|(key, group)| self.hash(key) & !GROUP_BITS | group)
-                .collect(),
-        };
-        let mut slots = zeros((2 * keys + 2).next_power_of_two());
-        for entry in entries.into_iter().filter(|&entry| entry != 0) {
-            let mut slot = (entry >> (64 - slots.len().trailing_zeros())) as usize;
-            while slots[slot] != 0 {
-                slot = (slot + 1) & (slots.len() - 1);
-            }
-            slots[slot] = entry;
+        if let Index::Hashed(slots) = &mut self.index {
+            slots.number(&mut self.keys, width, new, numbers);
         }
-        slots
     }
 
     /// Gives the columns of the keys, and forgets them.
@@ -220,11 +167,6 @@ fn packed(columns: &[&Int64Array], bits: usize) -> Vec<i64> {
 
 fn unpacked(word: i64, position: usize, bits: usize) -> i64 {
     word << (64 - bits * (position + 1)) >> (64 - bits)
-}
-
-/// Really written. A fresh page that is read before it is written faults twice, and interrupts every other core.
-fn zeros<T: Clone + Default>(length: usize) -> Vec<T> {
-    std::iter::repeat_n(std::hint::black_box(T::default()), length).collect()
 }
 
 #[cfg(test)]

@@ -3,22 +3,19 @@
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
-use datafusion_expr::EmitTo;
-use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
-use datafusion_physical_plan::aggregates::order::GroupOrdering;
 use pigiron_data::{Type, layout};
 use pigiron_plan::Column;
 
 use super::integers::Integers;
+use super::mixed::Mixed;
 use super::recent::Recent;
 use crate::error::Result;
-use crate::physical::schema_of;
 
 const MOST_INTEGER_COLUMNS: usize = 8;
 
 pub enum Keys {
     Integers(Integers, Vec<DataType>),
-    Other(Box<dyn GroupValues>, Recent),
+    Other(Mixed, Recent),
 }
 
 fn are_integers(columns: &[Column]) -> bool {
@@ -30,12 +27,12 @@ fn is_all_true(columns: &[ArrayRef]) -> bool {
 }
 
 impl Keys {
-    pub fn new(columns: &[Column]) -> Result<Self> {
-        Ok(if are_integers(columns) {
+    pub fn new(columns: &[Column]) -> Self {
+        if are_integers(columns) {
             Self::Integers(Integers::new(columns.len()), columns.iter().map(|column| column.ty.arrow()).collect())
         } else {
-            Self::Other(new_group_values(schema_of(columns), &GroupOrdering::None)?, Recent::default())
-        })
+            Self::Other(Mixed::new(columns.iter().map(|column| column.ty.arrow())), Recent::default())
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -65,25 +62,23 @@ impl Keys {
             }
             // GROUP ALL has this for a key.
             Self::Other(table, _) if is_all_true(columns) => {
-                table.intern(&[columns[0].slice(0, 1)], groups)?;
+                table.number(&[columns[0].slice(0, 1)], groups)?;
                 groups.resize(columns[0].len(), groups[0]);
             }
-            Self::Other(table, recent) => recent.number(table.as_mut(), columns, groups)?,
+            Self::Other(table, recent) => recent.number(table, columns, groups)?,
         }
         Ok(())
     }
 
-    /// Gives the keys in the order of their numbers and forgets them, keeping room for about `room` new ones.
-    pub fn take(&mut self, room: usize) -> Result<Vec<ArrayRef>> {
+    /// Gives the keys in the order of their numbers and forgets them.
+    pub fn take(&mut self) -> Result<Vec<ArrayRef>> {
         match self {
             Self::Integers(table, types) => {
                 table.take().iter().zip(types).map(|(keys, ty)| Ok(cast(keys, ty)?)).collect()
             }
             Self::Other(table, recent) => {
                 *recent = Recent::default();
-                let keys = table.emit(EmitTo::All)?;
-                table.clear_shrink(room);
-                Ok(keys)
+                table.take()
             }
         }
     }
@@ -116,7 +111,7 @@ mod tests {
             width in 1..5_usize,
             batches in prop::collection::vec(prop::collection::vec(prop::option::weighted(0.995, "(a long shared start)?[ab]{0,2}"), 0..80), 1..8),
         ) {
-            let mut table = Keys::new(&vec![Column::new(None, Type::CharArray); width]).unwrap();
+            let mut table = Keys::new(&vec![Column::new(None, Type::CharArray); width]);
             let (mut numbers, mut groups) = (HashMap::new(), Vec::new());
             for batch in &batches {
                 let keys: Vec<_> = batch.chunks_exact(width).collect();
@@ -133,7 +128,7 @@ mod tests {
 
         #[test]
         fn integers_are_numbered_in_the_order_that_they_come(width in 1..3_usize, batches in prop::collection::vec(batch(), 1..6)) {
-            let mut table = Keys::new(&vec![Column::new(None, Type::Long); width]).unwrap();
+            let mut table = Keys::new(&vec![Column::new(None, Type::Long); width]);
             let columns = |keys: &[&[Option<i64>]]| -> Vec<ArrayRef> {
                 (0..width).map(|at| Arc::new(keys.iter().map(|key| key[at]).collect::<Int64Array>()) as _).collect()
             };
@@ -147,7 +142,7 @@ mod tests {
                 });
                 prop_assert_eq!(&groups, &keys.into_iter().map(number).collect::<Vec<_>>());
             }
-            prop_assert_eq!(table.take(4).unwrap(), columns(&distinct));
+            prop_assert_eq!(table.take().unwrap(), columns(&distinct));
         }
     }
 }

@@ -4,8 +4,8 @@
 
 use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
 use arrow::compute::take_arrays;
-use datafusion_physical_plan::aggregates::group_values::GroupValues;
 
+use super::mixed::Mixed;
 use crate::error::Result;
 
 const SLOT_BITS: u32 = 10;
@@ -25,21 +25,21 @@ pub struct Recent {
 }
 
 impl Recent {
-    /// Does what `table.intern` does.
-    pub fn number(&mut self, table: &mut dyn GroupValues, columns: &[ArrayRef], groups: &mut Vec<usize>) -> Result<()> {
+    /// Does what `table.number` does.
+    pub fn number(&mut self, table: &mut Mixed, columns: &[ArrayRef], groups: &mut Vec<usize>) -> Result<()> {
         let views: Option<Vec<&[u128]>> = columns.iter().map(views_of).collect();
         match views.as_deref().filter(|_| self.bad_batches < MOST_BAD_BATCHES) {
             Some(&[a]) => self.look_up([a], table, columns, groups),
             Some(&[a, b]) => self.look_up([a, b], table, columns, groups),
             Some(&[a, b, c]) => self.look_up([a, b, c], table, columns, groups),
-            _ => Ok(table.intern(columns, groups)?),
+            _ => table.number(columns, groups),
         }
     }
 
     fn look_up<const WIDTH: usize>(
         &mut self,
         views: [&[u128]; WIDTH],
-        table: &mut dyn GroupValues,
+        table: &mut Mixed,
         columns: &[ArrayRef],
         groups: &mut Vec<usize>,
     ) -> Result<()> {
@@ -60,7 +60,7 @@ impl Recent {
             return Ok(());
         }
         let (missed, mut found) = (UInt32Array::from(missed), Vec::new());
-        table.intern(&take_arrays(columns, &missed, None)?, &mut found)?;
+        table.number(&take_arrays(columns, &missed, None)?, &mut found)?;
         for (&row, group) in missed.values().iter().zip(found) {
             let key = key_at(row as usize);
             groups[row as usize] = group;
