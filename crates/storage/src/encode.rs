@@ -9,12 +9,17 @@ use arrow::array::{
 use arrow::buffer::NullBuffer;
 use pigiron_data::layout::{as_bytes, downcast, item_range};
 use pigiron_data::print::{Printer, printer};
-use pigiron_data::{Failure, Type, Value};
+use pigiron_data::{Failure, Type, Value, views};
 
 use crate::{Result, Rows};
 
 /// The size of the whole text is estimated from this many rows.
 const SAMPLE_ROWS: usize = 32;
+const FETCHED_ROWS: usize = 16;
+/// A text of up to this many bytes is copied with what follows it.
+const COPIED_BYTES: usize = 64;
+/// So much text is not in the cache.
+const SCATTERED_BYTES: usize = 1 << 20;
 
 /// What stands before, between and after the fields of a row.
 #[derive(Clone, Copy)]
@@ -39,7 +44,15 @@ pub(crate) fn lines(
     let cells = Cells::new(columns, types.iter().collect(), rows, is_ragged)?;
     Ok(match cells.list {
         Some(_) => punctuation.join(rows, |row| cells.row(row)),
-        None => punctuation.join(rows, |row| cells.columns.iter().map(move |column| (column, row))),
+        None => punctuation.join(rows, |row| {
+            if row % FETCHED_ROWS == 0 {
+                cells
+                    .columns
+                    .iter()
+                    .for_each(|column| column.fetch(rows.min(row + FETCHED_ROWS)..rows.min(row + 2 * FETCHED_ROWS)));
+            }
+            cells.columns.iter().map(move |column| (column, row))
+        }),
     })
 }
 
@@ -170,6 +183,17 @@ impl<'a> Column<'a> {
         self.nulls.is_some_and(|nulls| nulls.is_null(index))
     }
 
+    /// Starts loading the texts of these rows, if a sort or a join may have scattered them.
+    #[inline(never)]
+    fn fetch(&self, rows: std::ops::Range<usize>) {
+        if let Values::Bytes(array) = &self.values
+            && (array.data_buffers().len() > 1
+                || array.data_buffers().iter().any(|buffer| buffer.len() > SCATTERED_BYTES))
+        {
+            views::fetch(array.views()[rows].iter().copied(), array.data_buffers(), COPIED_BYTES as u32);
+        }
+    }
+
     pub fn is_number(&self) -> bool {
         !matches!(self.values, Values::Bytes(_) | Values::Other(_))
     }
@@ -197,8 +221,10 @@ impl<'a> Column<'a> {
                 view => {
                     let view = arrow::array::ByteView::from(view);
                     let rest = &array.data_buffers()[view.buffer_index as usize][view.offset as usize..];
-                    match rest.first_chunk::<64>() {
-                        Some(chunk) if view.length <= 64 => write_prefix(chunk, view.length as usize, out),
+                    match rest.first_chunk::<COPIED_BYTES>() {
+                        Some(chunk) if view.length as usize <= COPIED_BYTES => {
+                            write_prefix(chunk, view.length as usize, out)
+                        }
                         _ => out.extend_from_slice(&rest[..view.length as usize]),
                     }
                 }

@@ -1,18 +1,22 @@
 //! A stable sort inside each of many bags, one key at a time: each key orders only the rows that are still tied.
 //!
 //! A row is sorted as one 128-bit integer, 96 bits of its key above its number, so comparing never leaves the array
-//! and equal keys keep their order. Only texts that share their first 11 bytes are compared in full.
+//! and equal keys keep their order. A text is a key for each 11 of its bytes, until few rows share its start.
 
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayRef, BinaryViewArray, BooleanArray, Int32Array, Int64Array};
+use arrow::array::{Array, ArrayRef, BinaryViewArray, BooleanArray, ByteView, Int32Array, Int64Array};
 use arrow::buffer::OffsetBuffer;
 use pigiron_data::layout::{self, as_bytes, downcast};
-use pigiron_data::{Result, Type, key};
+use pigiron_data::{Result, Type, key, prefetch, views};
 
 use crate::rows::total;
 
 const PREFIX_BYTES: usize = 11;
+const FETCHED_ROWS: usize = 256;
+/// So few texts with the same start are compared in full, as are those that share so many bytes.
+const FEW_TEXTS: usize = 8;
+const LONGEST_START: usize = 8 * PREFIX_BYTES;
 
 /// The rows in the order of these keys, each with its type and whether it is descending. There are fewer than 2^32.
 pub fn sorted_order<'a>(keys: impl Iterator<Item = (&'a ArrayRef, &'a Type, bool)>) -> Result<Vec<u32>> {
@@ -71,7 +75,7 @@ impl Sorter {
             }
             Type::Null | Type::ByteArray | Type::CharArray => {
                 let bytes = if *ty == Type::CharArray { key::utf16_order(values)? } else { as_bytes(values)? };
-                self.refine(values, descending, |row| prefix(bytes.value(row)), Some(&bytes));
+                self.refine(values, descending, |row| prefix(&bytes, row, 0), Some(&bytes));
             }
             Type::Tuple(fields) => {
                 if values.null_count() > 0 {
@@ -104,23 +108,13 @@ impl Sorter {
             entries.clear();
             entries.extend(self.order[places.clone()].iter().map(entry));
             keep_smallest(&mut entries, needed - places.start);
-            entries.sort_unstable();
             let mut place = places.start;
             let mut settle = |equal: &[u128]| {
                 self.order[place..].iter_mut().zip(equal).for_each(|(row, &entry)| *row = entry as u32);
                 push_tie(&mut self.ties, place..place + equal.len(), needed);
                 place += equal.len();
             };
-            for run in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-                match whole {
-                    Some(whole) if run.len() > 1 && is_cut((run[0] ^ flip) >> 32) => {
-                        let bytes = |entry: &u128| whole.value(*entry as u32 as usize);
-                        run.sort_by(|a, b| if descending { bytes(b).cmp(bytes(a)) } else { bytes(a).cmp(bytes(b)) });
-                        run.chunk_by(|a, b| bytes(a) == bytes(b)).for_each(&mut settle);
-                    }
-                    _ => settle(run),
-                }
-            }
+            sort(&mut entries, whole.map(|texts| (texts, PREFIX_BYTES)), flip, &mut settle);
         }
     }
 
@@ -148,6 +142,33 @@ impl Sorter {
     }
 }
 
+/// Sorts the entries, and gives `settle` each run of equal ones in turn. Texts come with how many of their bytes the
+/// entries have ordered.
+fn sort(entries: &mut [u128], texts: Option<(&BinaryViewArray, usize)>, flip: u128, settle: &mut impl FnMut(&[u128])) {
+    entries.sort_unstable();
+    for run in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
+        let Some((texts, done)) = texts.filter(|_| run.len() > 1 && is_cut((run[0] ^ flip) >> 32)) else {
+            settle(run);
+            continue;
+        };
+        let row_of = |entry: &u128| *entry as u32 as usize;
+        if run.len() <= FEW_TEXTS || done >= LONGEST_START {
+            let rest = |entry: &u128| &texts.value(row_of(entry))[done..];
+            run.sort_by(|a, b| if flip == 0 { rest(a).cmp(rest(b)) } else { rest(b).cmp(rest(a)) });
+            run.chunk_by(|a, b| rest(a) == rest(b)).for_each(&mut *settle);
+            continue;
+        }
+        for entries in run.chunks_mut(FETCHED_ROWS) {
+            entries.iter().for_each(|entry| prefetch(texts.views(), row_of(entry)));
+            views::fetch(entries.iter().map(|entry| texts.views()[row_of(entry)]), texts.data_buffers(), 0);
+            for entry in entries {
+                *entry = (prefix(texts, row_of(entry), done) << 32 ^ flip) | row_of(entry) as u128;
+            }
+        }
+        sort(run, Some((texts, done + PREFIX_BYTES)), flip, settle);
+    }
+}
+
 #[inline]
 fn push_tie(ties: &mut Vec<Tie>, places: Range<usize>, needed: usize) {
     if places.len() > 1 && places.start < needed {
@@ -164,15 +185,46 @@ fn keep_smallest(entries: &mut Vec<u128>, count: usize) {
     }
 }
 
-/// The first bytes, padded with zeros, and then one more than the length, as far as that tells prefixes apart.
+/// The bytes from `start` on, padded with zeros, and then one more than their count, as far as that tells prefixes apart.
 #[inline]
-fn prefix(bytes: &[u8]) -> u128 {
-    let (mut code, kept) = ([0; 16], bytes.len().min(PREFIX_BYTES));
-    code[4..4 + kept].copy_from_slice(&bytes[..kept]);
-    code[15] = bytes.len().min(PREFIX_BYTES + 1) as u8 + 1;
-    u128::from_be_bytes(code)
+fn prefix(texts: &BinaryViewArray, row: usize, start: usize) -> u128 {
+    let view = texts.views()[row];
+    let ByteView { length, buffer_index, offset, .. } = view.into();
+    let left = length as usize - start;
+    let bytes = if length as usize <= views::INLINE_BYTES {
+        view >> 32 >> (8 * start)
+    } else {
+        let rest = &texts.data_buffers()[buffer_index as usize][offset as usize + start..];
+        let at_the_end = || views::inline(&rest[..left.min(PREFIX_BYTES)]) >> 32;
+        rest.first_chunk().map_or_else(at_the_end, |bytes| u128::from_le_bytes(*bytes))
+    };
+    let kept = bytes & ((1 << (8 * left.min(PREFIX_BYTES))) - 1);
+    kept.swap_bytes() >> 32 | (left.min(PREFIX_BYTES + 1) + 1) as u128
 }
 
 fn is_cut(prefix: u128) -> bool {
     usize::from(prefix as u8) > PREFIX_BYTES + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn texts_with_long_shared_starts_sort_as_their_bytes_do_and_ties_stay_in_order() {
+        let text = |row: usize| {
+            let ending = [&b""[..], b"\0", b"a", b"b", b"ab"][row % 5];
+            (row % 31 > 0).then(|| [&b"a".repeat(row * 7 % 12 * (1 + row % 11)), ending].concat())
+        };
+        let texts: Vec<_> = (0..3000).map(text).collect();
+        let column: ArrayRef = Arc::new(texts.iter().map(Option::as_deref).collect::<BinaryViewArray>());
+        for descending in [false, true] {
+            let mut expected: Vec<u32> = (0..3000).collect();
+            let order = |a: u32, b: u32| texts[a as usize].cmp(&texts[b as usize]);
+            expected.sort_by(|&a, &b| if descending { order(b, a) } else { order(a, b) });
+            assert_eq!(sorted_order([(&column, &Type::ByteArray, descending)].into_iter()).unwrap(), expected);
+        }
+    }
 }

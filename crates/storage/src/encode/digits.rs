@@ -5,6 +5,7 @@ use pigiron_data::print;
 use super::write_prefix;
 
 const WORD_LIMIT: u64 = 100_000_000;
+const TWO_WORD_LIMIT: u64 = WORD_LIMIT * WORD_LIMIT;
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 /// Outside this, Java prints an exponent.
 const PLAIN: std::ops::Range<f64> = 1e-3..1e7;
@@ -13,6 +14,10 @@ const PLAIN: std::ops::Range<f64> = 1e-3..1e7;
 pub(super) fn integer(number: i64, out: &mut Vec<u8>) {
     match number.unsigned_abs() {
         size @ ..WORD_LIMIT => whole(number < 0, size, out),
+        size @ WORD_LIMIT..TWO_WORD_LIMIT => {
+            whole(number < 0, size / WORD_LIMIT, out);
+            out.extend_from_slice(&(eight_digits(size % WORD_LIMIT) | ZEROS).to_le_bytes());
+        }
         _ => print::integer(number, out),
     }
 }

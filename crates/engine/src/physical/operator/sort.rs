@@ -7,8 +7,8 @@ mod range;
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use arrow::compute::{SortOptions, concat_batches, take_record_batch};
+use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow::compute::{SortOptions, concat, filter};
 use arrow::datatypes::SchemaRef;
 use datafusion_execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation, UnboundedMemoryPool};
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
@@ -18,7 +18,7 @@ use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
 use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use futures::future::try_join_all;
 use futures::{TryStreamExt, stream};
-use pigiron_data::{Type, footprint};
+use pigiron_data::{Gatherer, Type, footprint};
 use pigiron_eval::sorted_order;
 use pigiron_plan::Column;
 pub use range::SortRange;
@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::memory::Memory;
-use crate::physical::{BATCH_BYTES, column_at, on_a_worker};
+use crate::physical::{BATCH_BYTES, batch, column_at, on_a_worker};
 use crate::spill::{Batches, Held, PIECE_BYTES, Spill, weight};
 
 /// What sorting takes for each row, beside a copy of each column's fixed part.
@@ -38,6 +38,8 @@ const MOST_RUNS_IN_A_MERGE: usize = 64;
 const MOST_ROWS_IN_A_RUN: usize = 1 << 31;
 /// A sort for a LIMIT drops the other rows when it holds this many times as many as it needs.
 const ROWS_PER_NEEDED_ROW: usize = 32;
+/// The size of a row is estimated from at most this many batches.
+const WEIGHED_BATCHES: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sort {
@@ -118,7 +120,7 @@ impl Sort {
 
     fn sorted(&self, held: &mut Held, schema: &SchemaRef, tasks: &TaskContext) -> Result<Run> {
         let (batches, memory) = held.take();
-        sorted(&self.keys, concat_batches(schema, &batches)?, self.first, memory, tasks)
+        sorted(&self.keys, schema, batches.into_iter().map(|rows| (rows, None)).collect(), self.first, memory, tasks)
     }
 
     /// Writes the run after the others. Whenever enough of one level have piled up, they become one of the next.
@@ -185,21 +187,59 @@ fn order_of(keys: &[SortColumn], columns: &[ArrayRef]) -> Result<Vec<u32>> {
     Ok(sorted_order(columns.iter().zip(&types).zip(keys).map(|((values, ty), key)| (values, ty, key.descending)))?)
 }
 
-/// `memory` is held until the run has been read.
+/// A batch, and which of its rows count if not all.
+type Chosen = (RecordBatch, Option<BooleanArray>);
+
+fn count_of((rows, chosen): &Chosen) -> usize {
+    chosen.as_ref().map_or(rows.num_rows(), BooleanArray::true_count)
+}
+
+/// The batch and the row of each chosen row.
+fn places_of(input: &[Chosen]) -> Vec<(u32, u32)> {
+    let mut places = Vec::with_capacity(input.iter().map(count_of).sum());
+    for (batch, (rows, chosen)) in (0..).zip(input) {
+        match chosen {
+            Some(chosen) => places.extend(chosen.values().set_indices_u32().map(|row| (batch, row))),
+            None => places.extend((0..rows.num_rows() as u32).map(|row| (batch, row))),
+        }
+    }
+    places
+}
+
+/// Only the keys are copied to be sorted. `memory` is held until the run has been read.
 fn sorted(
     keys: &[SortColumn],
-    rows: RecordBatch,
+    schema: &SchemaRef,
+    mut input: Vec<Chosen>,
     first: Option<usize>,
     memory: MemoryReservation,
     tasks: &TaskContext,
 ) -> Result<Run> {
-    let mut order = order_of(keys, &keys.iter().map(|key| Arc::clone(rows.column(key.position))).collect::<Vec<_>>())?;
+    if input.is_empty() {
+        input.push((RecordBatch::new_empty(Arc::clone(schema)), None));
+    }
+    let key_column = |key: &SortColumn| {
+        let piece = |(rows, chosen): &Chosen| {
+            let values = rows.column(key.position);
+            chosen.as_ref().map_or_else(|| Ok(Arc::clone(values)), |chosen| filter(values, chosen))
+        };
+        let pieces = input.iter().map(piece).collect::<Result<Vec<_>, _>>()?;
+        concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    };
+    let mut order = order_of(keys, &keys.iter().map(key_column).collect::<Result<Vec<_>, _>>()?)?;
     order.truncate(first.unwrap_or(usize::MAX));
-    let (order, bytes_per_row) = (UInt32Array::from(order), weight(&rows) / rows.num_rows().max(1) + 1);
-    let batch_rows = batch_rows(bytes_per_row, tasks);
+    let all = || input.iter().map(|(rows, _)| rows);
+    let sample = || all().step_by(input.len().div_ceil(WEIGHED_BATCHES));
+    let bytes_per_row =
+        sample().map(weight).sum::<usize>() / sample().map(RecordBatch::num_rows).sum::<usize>().max(1) + 1;
+    let column = |at: usize| Gatherer::new(all().map(|rows| Arc::clone(rows.column(at))).collect());
+    let columns = (0..schema.fields().len()).map(column).collect::<Result<Vec<_>, _>>()?;
+    let (places, batch_rows, schema) = (places_of(&input), batch_rows(bytes_per_row, tasks), Arc::clone(schema));
     let batches = (0..order.len()).step_by(batch_rows).map(move |start| {
         let _held = &memory;
-        Ok(take_record_batch(&rows, &order.slice(start, batch_rows.min(order.len() - start)))?)
+        let picks = order[start..].iter().take(batch_rows).map(|&row| places[row as usize]);
+        let picks: Vec<_> = picks.map(|(batch, row)| (batch as usize, row as usize)).collect();
+        batch(&schema, columns.iter().map(|column| column.gather(&picks)).collect::<Result<_, _>>()?, picks.len())
     });
     Ok(Run { batches: Box::new(batches), bytes_per_row, level: 0 })
 }

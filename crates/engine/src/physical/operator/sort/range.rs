@@ -4,17 +4,16 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
-use arrow::compute::{concat_batches, filter_record_batch, interleave};
+use arrow::compute::interleave;
 use datafusion_execution::memory_pool::MemoryConsumer;
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use futures::{Stream, TryStreamExt, stream};
 use pigiron_data::Value;
-use pigiron_data::footprint::Footprint;
 use pigiron_eval::{Rows, Warnings};
 use pigiron_plan::{Comparison, Expr, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{SortColumn, order_of, sorted};
+use super::{BYTES_TO_COPY_A_VALUE, BYTES_TO_SORT_A_ROW, Chosen, SortColumn, count_of, order_of, sorted};
 use crate::error::Result;
 
 const SAMPLES_PER_RANGE: usize = 256;
@@ -33,18 +32,19 @@ impl SortRange {
         tasks: Arc<TaskContext>,
     ) -> datafusion_common::Result<impl Stream<Item = datafusion_common::Result<RecordBatch>>> {
         let schema = input.schema();
-        let rows = concat_batches(&schema, &self.own_rows(input.try_collect().await?)?)?;
+        let rows = self.own_rows(input.try_collect().await?)?;
         // The driver has seen that the rows fit, with room for this.
         let memory = MemoryConsumer::new("sort").with_can_spill(true).register(tasks.memory_pool());
-        memory.grow(Footprint::default().addition(rows.columns()).bytes());
-        Ok(stream::iter(sorted(&self.keys, rows, None, memory, &tasks)?.batches).err_into())
+        let count: usize = rows.iter().map(count_of).sum();
+        memory.grow(count * (BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * self.keys.len()));
+        Ok(stream::iter(sorted(&self.keys, &schema, rows, None, memory, &tasks)?.batches).err_into())
     }
 
     /// Every range takes the same sample, and so finds the same bounds.
-    fn own_rows(&self, all: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
+    fn own_rows(&self, all: Vec<RecordBatch>) -> Result<Vec<Chosen>> {
         let total: usize = all.iter().map(RecordBatch::num_rows).sum();
         if self.ranges == 1 || total == 0 {
-            return Ok(all);
+            return Ok(all.into_iter().map(|rows| (rows, None)).collect());
         }
         let (step, mut before, mut picks) = (total.div_ceil(SAMPLES_PER_RANGE * self.ranges), 0_usize, Vec::new());
         for (batch, rows) in all.iter().enumerate() {
@@ -66,7 +66,7 @@ impl SortRange {
             let keys = self.keys.iter().map(|key| (key.column.id, Arc::clone(rows.column(key.position))));
             let selected =
                 pigiron_eval::select(&is_own, &Rows::new(keys.collect(), rows.num_rows()), &Warnings::default())?;
-            Ok(filter_record_batch(rows, &BooleanArray::from(selected))?)
+            Ok((rows.clone(), Some(BooleanArray::from(selected))))
         };
         all.iter().map(own).collect()
     }
