@@ -2,12 +2,14 @@
 
 mod bzip;
 mod deflate;
+mod gzip;
 mod snappy;
 
 use std::io::{self, BufReader, Cursor, ErrorKind, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
+use crate::reader::Reader;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,6 +35,9 @@ const CODECS: [(Compression, &[&str], &[&str]); 5] = [
 /// Hadoop would decode these, so reading them as text would give wrong rows.
 const UNREADABLE_EXTENSIONS: [&str; 2] = [".lz4", ".lzo"];
 const BUFFER_BYTES: usize = 64 << 10;
+/// A smaller gzip file is not worth threads, and more threads than this wait for the one that reads their text.
+const LEAST_GZIP_CHUNKS: u64 = 4;
+const MOST_GZIP_THREADS: usize = 4;
 
 fn has_extension(path: &str, extension: &str) -> bool {
     path.rfind('.').is_some_and(|dot| path[dot..].trim_end_matches('/').eq_ignore_ascii_case(extension))
@@ -81,6 +86,17 @@ impl Compression {
             Self::Deflate => joined(deflate::Pieces::new(buffered(source))),
         };
         Box::new(Explained(self, text))
+    }
+
+    /// Like [`Self::decoder`] for a whole file, which may keep this many threads busy.
+    pub(crate) fn file_decoder(self, reader: &Reader, threads: usize) -> io::Result<Box<dyn Read + Send>> {
+        let (size, reader) = (reader.file().size, reader.clone());
+        if self != Self::Gzip || threads < 2 || size < LEAST_GZIP_CHUNKS * gzip::CHUNK_BYTES {
+            return Ok(self.decoder(reader.stream(0..size)));
+        }
+        let open = Box::new(move |range| -> Box<dyn Read + Send> { Box::new(reader.stream(range)) });
+        let chunks = gzip::Chunks { open, size, chunk_bytes: gzip::CHUNK_BYTES };
+        Ok(Box::new(Explained(self, Box::new(gzip::Parallel::start(chunks, threads.min(MOST_GZIP_THREADS))?))))
     }
 
     /// The text as one member.

@@ -65,7 +65,7 @@ pub struct Scan {
     pub first_file: Option<InputFile>,
     /// All are true of each row that passes the filters. A format may use them to skip what cannot pass.
     pub predicates: Vec<Predicate>,
-    /// For the positions of some maps, the only keys that are read. A format may leave out the others.
+    /// For the positions of some maps and bags of maps, the only keys that are read. A format may leave out the others.
     pub map_keys: BTreeMap<usize, Vec<String>>,
     /// The columns that folders give, each with its key. [`Self::with_partitions`] finds them.
     pub partitions: Vec<(usize, String)>,
@@ -76,6 +76,8 @@ pub struct Scan {
     pub checks_separator: bool,
     /// Whether a few rows from the start of a range will do. Only formats that know their number of rows heed it.
     pub is_sample: bool,
+    /// How many threads may decompress a file that cannot be split. Each takes tens of megabytes.
+    pub threads_for_a_file: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -131,6 +133,7 @@ impl Scan {
             batch_rows,
             checks_separator: true,
             is_sample: false,
+            threads_for_a_file: 1,
         }
     }
 
@@ -182,7 +185,8 @@ impl Task {
 
     /// The lines that start in the range, decompressed.
     pub(crate) fn blocks(&self) -> Result<Blocks> {
-        Blocks::open(&self.reader()?, self.range.clone(), BLOCK_BYTES)
+        let threads = if self.scan.is_sample { 1 } else { self.scan.threads_for_a_file };
+        Blocks::open_with_threads(&self.reader()?, self.range.clone(), BLOCK_BYTES, threads)
     }
 }
 

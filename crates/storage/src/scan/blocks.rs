@@ -59,6 +59,11 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     pub fn open(reader: &Reader, range: Range<u64>, block_bytes: usize) -> Result<Self> {
+        Self::open_with_threads(reader, range, block_bytes, 1)
+    }
+
+    /// The threads may help to decompress the file.
+    pub fn open_with_threads(reader: &Reader, range: Range<u64>, block_bytes: usize, threads: usize) -> Result<Self> {
         let (file, path) = (reader.file(), reader.file().path.clone());
         let compression = Compression::of_input(&path)?;
         let size = range.end.min(file.size).saturating_sub(range.start);
@@ -72,7 +77,12 @@ impl Blocks {
         };
         // The byte before the range says whether a line starts with the range.
         let offset = range.start.saturating_sub(1);
-        let mut source = compression.decoder(reader.stream(offset..range.end));
+        let mut source = match range {
+            Range { start: 0, end: u64::MAX } if threads > 1 => {
+                compression.file_decoder(reader, threads).cannot("read", &path)?
+            }
+            _ => compression.decoder(reader.stream(offset..range.end)),
+        };
         if !is_part {
             source = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source));
         }
