@@ -54,6 +54,7 @@ pub(crate) fn text_source(
         first_file: InputFile::first_of(&input.files).cloned(),
         predicates: predicates(&conditions, &ids),
         checks_separator: config.checks_separator,
+        threads_for_a_file: if config.memory_limit.is_some() { 1 } else { config.threads / input.files.len().max(1) },
         ..Scan::new(input.loader.clone(), scanned, source.zone, config.batch_rows)
     };
     let scan = scan.with_partitions(&input.files).map_err(|error| Error::storage(error, source.span))?;
