@@ -33,7 +33,7 @@ def gzip_input(data: Inputs) -> pl.LazyFrame:
     return data["zipped_events"].group_by("e_country", "e_kind").agg(pl.len(), pl.max("e_millis"))
 
 
-def no_schema(data: Inputs) -> pl.LazyFrame:
+def without_schema(data: Inputs) -> pl.LazyFrame:
     slow = data["events"].filter(col("e_millis") > 200, col("e_kind") != "error")
     return slow.group_by("e_url").agg(pl.len(), pl.sum("e_millis"))
 

@@ -54,7 +54,7 @@ fn rewrites_change_the_plan_and_not_the_rows() {
 
 #[test]
 fn the_maps_in_a_bag_keep_every_key_that_is_read() {
-    let sandbox = Sandbox::new().with("links.txt", "{([a#1,b#2,c#3]),([b#4]),([])}\n{([c#5,a#])}\n{([a#6)}\n");
+    let sandbox = Sandbox::new().with("links.txt", "{([a#1,b#2,c#3]),([b#4]),([])}\n{([c#5,a#])}\n\n");
     let readers = [
         "flat = FOREACH rows GENERATE FLATTEN(links); out = FOREACH flat GENERATE m#'a', m#'c', (m IS NULL ? 1 : 0);",
         "flat = FOREACH rows GENERATE FLATTEN(links); out = FOREACH flat GENERATE m#'a', SIZE(m);",

@@ -216,7 +216,7 @@ mod tests {
     fn texts_with_long_shared_starts_sort_as_their_bytes_do_and_ties_stay_in_order() {
         let text = |row: usize| {
             let ending = [&b""[..], b"\0", b"a", b"b", b"ab"][row % 5];
-            (row % 31 > 0).then(|| [&b"a".repeat(row * 7 % 12 * (1 + row % 11)), ending].concat())
+            (!row.is_multiple_of(31)).then(|| [&b"a".repeat(row * 7 % 12 * (1 + row % 11)), ending].concat())
         };
         let texts: Vec<_> = (0..3000).map(text).collect();
         let column: ArrayRef = Arc::new(texts.iter().map(Option::as_deref).collect::<BinaryViewArray>());

@@ -213,7 +213,7 @@ mod tests {
         let line = |number: u64| {
             let random = number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
             let (run, rare) = (
-                "ab".repeat((random % 200 * u64::from(number % 50 == 0)) as usize),
+                "ab".repeat((random % 200 * u64::from(number.is_multiple_of(50))) as usize),
                 (number % 4001 / 4000 * number) as u8,
             );
             [format!("{number}|page {}|{random:x}|{run}\n", random % 300).as_bytes(), &[rare]].concat()

@@ -13,6 +13,7 @@ use crate::job::Table;
 use crate::{process, tpch, workspace};
 
 type Columns = &'static [(&'static str, ColumnType)];
+type Row = fn(&mut Population, u64) -> String;
 
 const LINES: Columns = &[("line", Text)];
 #[rustfmt::skip]
@@ -42,7 +43,7 @@ pub fn generate(folder: &Path, size: Size, is_wanted: impl Fn(&Table) -> bool) -
     let numbers = (1..=rows::WIDTH).map(|place| (format!("w_{place}"), Int));
     let wide = [("w_user".to_owned(), Text)].into_iter().chain(numbers).collect();
     let (full, users) = (End::Bytes(size.bytes()), Population::new(size, 0).users);
-    let layouts: [(_, _, _, _, fn(&mut Population, u64) -> String); _] = [
+    let layouts: [(_, _, _, _, Row); _] = [
         ("prose", "txt", named(LINES), full, rows::prose),
         ("access_log", "txt", named(LINES), full, rows::request),
         ("events", "tbl", named(EVENTS), full, rows::event),
