@@ -58,7 +58,7 @@ def unique_keys(data: Inputs) -> pl.LazyFrame:
     return data["events"].group_by("e_token").agg(pl.len(), pl.max("e_time"))
 
 
-def nested_distinct(data: Inputs) -> pl.LazyFrame:
+def distinct_per_key(data: Inputs) -> pl.LazyFrame:
     pairs = data["events"].group_by("e_url", "e_user").len()
     return pairs.group_by("e_url").agg(pl.count("e_user"), pl.sum("len"))
 
