@@ -117,8 +117,11 @@ impl Binder {
         self.stores.clear();
         match &statement.kind {
             StatementKind::Assign { alias, operator } => {
-                let origin =
-                    Origin { alias: alias.as_ref().map(|alias| alias.value.as_str().into()), span: statement.span };
+                let origin = Origin {
+                    alias: alias.as_ref().map(|alias| alias.value.as_str().into()),
+                    span: statement.span,
+                    parallel: None,
+                };
                 let alias = alias.as_ref().map_or(ANONYMOUS, |alias| &alias.value);
                 let (rows, nested) = self.operator(operator, &origin, catalog)?;
                 let id = self.add(alias, rows, nested);
@@ -137,7 +140,7 @@ impl Binder {
                     ast::Relation::Inline(_) => ANONYMOUS.to_owned(),
                     named => self.resolve(named)?.0.to_owned(),
                 };
-                let origin = Origin { alias: Some(alias.as_str().into()), span: statement.span };
+                let origin = Origin { alias: Some(alias.as_str().into()), span: statement.span, parallel: None };
                 let rows = self.read(id, &origin);
                 let rows = filter::assert(&Context::new(self, &origin), rows, condition, message.as_ref())?;
                 let id = self.add(&alias, rows, NestedSchemas::new());
@@ -190,7 +193,8 @@ impl Binder {
                 || Diagnostic::unsupported(relation.span(), format!("a chain of more than {CHAIN} operators"));
             return if self.names[id.0].chain > CHAIN { Err(too_long()) } else { Ok(id) };
         };
-        let (rows, nested) = self.operator(operator, &Origin { alias: None, span: operator.span }, catalog)?;
+        let (rows, nested) =
+            self.operator(operator, &Origin { alias: None, span: operator.span, parallel: None }, catalog)?;
         let id = self.add(&format!("{INLINE_PREFIX}{}", self.names.len()), rows, nested);
         self.names[id.0].inline = Some(operator.kind.keyword());
         Ok(id)
@@ -241,7 +245,7 @@ impl Binder {
     pub(crate) fn store(&mut self, store: &ast::Store, catalog: &mut dyn Catalog) -> Result<Store> {
         let mut relation = self.input(&store.input, catalog)?;
         if self.settings.storage.drops_prefixes {
-            let mut rows = self.read(relation, &Origin { alias: None, span: store.path.span });
+            let mut rows = self.read(relation, &Origin { alias: None, span: store.path.span, parallel: None });
             rows.row.schema = rows.row.schema.as_deref().map(without_prefixes);
             relation = self.add(&rows.row.name.clone(), rows, NestedSchemas::new());
         }
@@ -256,7 +260,7 @@ impl Binder {
 
     fn split(&mut self, split: &ast::Split, span: Span, catalog: &mut dyn Catalog) -> Result<()> {
         let input = self.input(&split.input, catalog)?;
-        let origin = |alias: &ast::Name| Origin { alias: Some(alias.value.as_str().into()), span };
+        let origin = |alias: &ast::Name| Origin { alias: Some(alias.value.as_str().into()), span, parallel: None };
         let mut outputs = Vec::new();
         for ast::SplitBranch { alias, condition } in &split.branches {
             let origin = origin(alias);

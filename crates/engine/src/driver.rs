@@ -4,6 +4,7 @@
 //! that is shared, a scalar, or the smaller side of a join.
 
 mod bags;
+mod cluster;
 mod estimate;
 mod explain;
 mod joins;
@@ -24,10 +25,10 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::{ExecutionPlan, ExecutionPlanProperties};
-use futures::TryStreamExt;
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt};
 pub use outputs::Store;
-use pigiron_plan::{Dataflow, Op, Plan, RelationId, Schedule, Source};
+use pigiron_plan::{Dataflow, FieldId, Op, Plan, RelationId, Schedule, Source};
 use pigiron_storage::InputFile;
 use pigiron_syntax::Diagnostic;
 pub use saved::Saved;
@@ -42,12 +43,17 @@ use crate::lower::{Lowering, Stream};
 use crate::physical::codec::Codec;
 use crate::physical::on_a_worker;
 use crate::physical::operator::{Branch, Operator};
+use crate::remote::Remote;
 use crate::reports::{Findings, Reports};
 
 pub struct Run<'a> {
     engine: &'a Engine,
     dataflow: Dataflow,
+    outputs: Vec<RelationId>,
+    /// The relations that are read from what earlier runs have saved.
+    given: Vec<RelationId>,
     schedule: Schedule,
+    remote: Option<Arc<Remote>>,
     inputs: Inputs,
     kept: HashMap<RelationId, Kept>,
     /// What could not be kept. It is not tried again, as its commands and functions may have effects.
@@ -73,12 +79,23 @@ impl<'a> Run<'a> {
         outputs: &[RelationId],
         saved: &[(RelationId, &Saved)],
     ) -> Self {
-        let given: Vec<_> = saved.iter().map(|(relation, _)| *relation).collect();
-        let schedule = Schedule::new(dataflow, outputs, &given, &engine.rewriter);
+        let given = saved.iter().map(|(relation, _)| *relation).collect();
+        let mut run = Self::start(engine, dataflow, outputs.to_vec(), given);
+        saved.iter().for_each(|(relation, rows)| run.read_saved(*relation, rows));
+        run
+    }
+
+    fn start(engine: &'a Engine, dataflow: &Dataflow, outputs: Vec<RelationId>, given: Vec<RelationId>) -> Self {
+        let schedule = Schedule::new(dataflow, &outputs, &given, &engine.rewriter);
         let (kept, sides, branches, prepared) = Default::default();
-        let mut run = Self {
+        let reports = Arc::new(Reports::new(&engine.config));
+        let packing_list = || cluster::packing_list(engine, dataflow, &outputs);
+        Self {
             engine,
             dataflow: dataflow.clone(),
+            remote: Remote::new(&engine.config, &engine.tasks, &reports, packing_list),
+            outputs,
+            given,
             schedule,
             inputs: Inputs::new(&engine.config),
             kept,
@@ -87,13 +104,11 @@ impl<'a> Run<'a> {
             branches,
             prepared,
             last_relation: usize::MAX,
-            reports: Arc::new(Reports::new(&engine.config)),
+            reports,
             recorder: engine.config.measures.then(|| Recorder::new(Arc::clone(engine.tasks.memory_pool()))),
             saving: Saving::Off,
             saved_memory: None,
-        };
-        saved.iter().for_each(|(relation, rows)| run.read_saved(*relation, rows));
-        run
+        }
     }
 
     /// Fails if a LOAD that the output depends on has no files.
@@ -138,7 +153,8 @@ impl<'a> Run<'a> {
                 .inspect_err(|error| _ = self.failed.insert(relation, error.clone()))?;
             self.release_sides(&plan);
             for input in inputs {
-                if self.schedule.was_last_read(input) {
+                // On a cluster, the run may have to start again.
+                if self.schedule.was_last_read(input) && !self.given.contains(&input) {
                     self.kept.remove(&input);
                 }
             }
@@ -165,8 +181,10 @@ impl<'a> Run<'a> {
         let in_order = purpose == Purpose::Shared || (purpose == Purpose::Bags && self.is_sorted(plan));
         let rows = self.lower(plan, in_order, purpose)?;
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
+        let place = |id: &FieldId| rows.columns.iter().position(|column| column.id == *id);
+        let hashed_by = rows.hashed_by.iter().filter_map(|keys| keys.iter().map(place).collect()).collect();
         let kept = Kept::new(self.engine.wait(self.collect(rows.exec, true))?, positions);
-        self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), ..kept });
+        self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), hashed_by, ..kept });
         Ok(())
     }
 
@@ -205,9 +223,9 @@ impl<'a> Run<'a> {
     }
 
     fn lower(&mut self, plan: &Plan, in_order: bool, purpose: Purpose) -> Result<Stream> {
-        let Self { engine, inputs, kept, branches, reports, recorder, .. } = self;
-        let mut lowering =
-            Lowering { config: &engine.config, inputs, kept, branches, reports, recorder: recorder.as_mut() };
+        let Self { engine, inputs, kept, branches, reports, recorder, remote, .. } = self;
+        let (config, remote, recorder) = (&engine.config, remote.as_ref(), recorder.as_mut());
+        let mut lowering = Lowering { config, engine, remote, inputs, kept, branches, reports, recorder };
         let rows = lowering.job(plan, in_order)?;
         if let Some(recorder) = lowering.recorder {
             recorder.add_job(plan, purpose);
@@ -219,11 +237,15 @@ impl<'a> Run<'a> {
         if !self.engine.config.through_protobuf || self.recorder.is_some() {
             return Ok(exec);
         }
-        Ok(Codec { reports: Arc::clone(&self.reports) }.round_trip(exec, &self.engine.tasks)?)
+        let codec = Codec::local(&self.reports);
+        Ok(codec.decode(&codec.encode(exec)?, &self.engine.tasks)?)
     }
 
     /// Runs all partitions at once. The first to fail stops the others.
     async fn collect(&self, exec: Arc<dyn ExecutionPlan>, may_spill: bool) -> Result<Vec<Part>> {
+        if let Some(remote) = &self.remote {
+            return Ok(vec![self.collect_from(remote, exec, may_spill).await?]);
+        }
         let (exec, tasks) = (self.runnable(exec)?, &self.engine.tasks);
         let partitions = exec.output_partitioning().partition_count();
         let most_bytes = may_spill.then(|| self.engine.memory.for_a_kept_part(partitions));
@@ -236,15 +258,17 @@ impl<'a> Run<'a> {
 
     fn stream(&mut self, plan: &Plan, receive: &mut dyn FnMut(&RecordBatch) -> ControlFlow<()>) -> Result<()> {
         let rows = self.lower(plan, true, Purpose::Output)?;
-        // Concatenate runs its input on the workers, even one partition, while this thread takes the rows.
-        let exec = if rows.partitions() == 1 && rows.is_large {
-            Operator::Concatenate.on(rows.exec)
-        } else {
-            rows.gathered().exec
-        };
-        let exec = self.runnable(exec)?;
+        let is_here = matches!(&plan.op, Op::Use { relation, .. } if self.kept[relation].stored().is_none());
         self.engine.wait(async {
-            let mut batches = exec.execute(0, Arc::clone(&self.engine.tasks))?;
+            let mut batches = match self.remote.as_ref().filter(|_| !is_here) {
+                Some(remote) => remote.run(rows.exec).await?.fetch(),
+                None => {
+                    // Concatenate runs its input on the workers, even one partition, while this thread takes the rows.
+                    let is_serial = rows.partitions() == 1 && rows.is_large;
+                    let exec = if is_serial { Operator::Concatenate.on(rows.exec) } else { rows.gathered().exec };
+                    self.runnable(exec)?.execute(0, Arc::clone(&self.engine.tasks))?.err_into().boxed()
+                }
+            };
             while batches.try_next().await?.is_some_and(|rows| receive(&rows).is_continue()) {}
             Ok(())
         })

@@ -29,6 +29,12 @@ impl Error {
         if cancel.is_cancelled() { Err(Self::cancelled()) } else { Ok(()) }
     }
 
+    /// A cluster has been given a path that only some of its machines have.
+    pub fn unshared(message: impl Into<String>, span: Span) -> Self {
+        let hint = "on a cluster, files have to be on S3 or HDFS, or in a folder that every machine shares";
+        Self(Diagnostic::invalid(span, message).hint(hint))
+    }
+
     pub fn bug(message: impl Into<String>) -> Self {
         Self(Diagnostic::bug(Span::default(), message))
     }

@@ -9,7 +9,8 @@ use futures::TryStreamExt;
 use pigiron_plan::Pick;
 
 use crate::error::Result;
-use crate::spill::{Held, Spill, Spilled};
+use crate::remote::Shuffled;
+use crate::spill::{Batches, Held, Spill, Spilled};
 
 pub(crate) struct Kept {
     /// In the order of their rows.
@@ -19,20 +20,30 @@ pub(crate) struct Kept {
     pub rows: usize,
     /// Whether the rows come from an ORDER, whose order even a GROUP keeps.
     pub is_sorted: bool,
+    /// On a cluster, lists of its columns by whose hash it is partitioned.
+    pub hashed_by: Vec<Vec<usize>>,
 }
 
 /// What one partition gave.
 pub(crate) struct Part {
-    /// Empty if there is a file.
+    /// Empty if the rows are only elsewhere.
     pub batches: Vec<RecordBatch>,
     pub file: Option<Spilled>,
+    /// Where they are on a cluster.
+    pub stored: Option<Shuffled>,
     pub rows: usize,
     _memory: MemoryReservation,
 }
 
 impl Kept {
     pub fn new(parts: Vec<Part>, positions: Vec<usize>) -> Self {
-        Self { rows: parts.iter().map(|part| part.rows).sum(), parts, positions, is_sorted: false }
+        Self {
+            rows: parts.iter().map(|part| part.rows).sum(),
+            parts,
+            positions,
+            is_sorted: false,
+            hashed_by: Vec::new(),
+        }
     }
 
     /// Which of its columns a pick reads.
@@ -40,15 +51,40 @@ impl Kept {
         self.positions.iter().position(|&position| Some(position) == pick.part.position())
     }
 
+    /// Where tasks on a cluster can read it.
+    pub fn stored(&self) -> Option<&Shuffled> {
+        self.parts.first()?.stored.as_ref()
+    }
+
     /// All the rows, unless some are on disk.
     pub fn batches(&self) -> Option<impl Iterator<Item = &RecordBatch>> {
-        self.parts.iter().all(|part| part.file.is_none()).then(|| self.parts.iter().flat_map(|part| &part.batches))
+        self.parts.iter().all(Part::is_in_memory).then(|| self.parts.iter().flat_map(|part| &part.batches))
     }
 }
 
 impl Part {
     pub fn of(batches: Vec<RecordBatch>, memory: MemoryReservation) -> Self {
-        Self { rows: batches.iter().map(RecordBatch::num_rows).sum(), batches, file: None, _memory: memory }
+        Self {
+            rows: batches.iter().map(RecordBatch::num_rows).sum(),
+            batches,
+            file: None,
+            stored: None,
+            _memory: memory,
+        }
+    }
+
+    pub fn away(stored: Shuffled, tasks: &TaskContext) -> Self {
+        let none = Self::of(Vec::new(), MemoryConsumer::new("kept result").register(tasks.memory_pool()));
+        Self { rows: stored.rows().iter().sum::<u64>() as usize, stored: Some(stored), ..none }
+    }
+
+    fn is_in_memory(&self) -> bool {
+        self.file.is_none() && (self.stored.is_none() || self.rows == 0 || !self.batches.is_empty())
+    }
+
+    /// Those that are on this machine.
+    pub fn into_batches(self) -> Batches {
+        Box::new(self.batches.into_iter().map(Ok).chain(self.file.into_iter().flat_map(Spilled::read)))
     }
 
     /// Drains the stream. Once it has more than `most_bytes`, or the pool refuses, all of it goes to a file.
@@ -71,6 +107,6 @@ impl Part {
             }
         }
         let (batches, memory) = held.take();
-        Ok(Self { batches, file: file.map(Spill::finish).transpose()?, rows: count, _memory: memory })
+        Ok(Self { batches, file: file.map(Spill::finish).transpose()?, stored: None, rows: count, _memory: memory })
     }
 }

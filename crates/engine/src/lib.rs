@@ -2,6 +2,7 @@
 //!
 //! [`driver`] cuts the work into jobs and runs them one after another, so that each is planned with the true sizes of
 //! those before it. [`lower`] turns a job into a DataFusion plan, out of stock operators and those in [`physical`].
+//! It runs in this process, or [`remote`] runs it on a cluster.
 
 mod driver;
 mod error;
@@ -12,6 +13,7 @@ mod lower;
 mod memory;
 mod physical;
 mod progress;
+pub mod remote;
 mod reports;
 mod side_files;
 mod spill;
@@ -25,12 +27,13 @@ use datafusion_execution::config::SessionConfig;
 use datafusion_execution::runtime_env::RuntimeEnvBuilder;
 pub use driver::{Run, Saved, Store};
 pub use lower::key_of;
-pub use memory::LEAST_MEMORY_LIMIT;
+pub use memory::{LEAST_MEMORY_LIMIT, default_memory_limit};
 use pigiron_plan::rewrite::Rewriter;
 use pigiron_plan::{Dataflow, RelationId};
 pub use pigiron_sql::describe as describe_query;
 use pigiron_storage::Access;
 use pigiron_syntax::Diagnostic;
+use pigiron_udf::PackingList;
 pub use progress::{Progress, Reading};
 pub use reports::Findings;
 use tokio::runtime::Runtime;
@@ -40,14 +43,16 @@ use crate::error::{Error, Result};
 use crate::explanation::Explanation;
 use crate::memory::Memory;
 use crate::physical::operator::Forks;
+use crate::remote::Cluster;
 
 /// Expressions are evaluated by recursion, and a script may nest them deeply. Untouched stack costs nothing.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 /// SQL's sort merges one spilled file at a time for each such part of its thread's memory.
 const BYTES_FOR_A_MERGED_FILE: usize = 32 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Config {
+    /// On a cluster, how many tasks can run at once.
     pub threads: usize,
     /// The rows in a batch from a scan.
     pub batch_rows: usize,
@@ -73,6 +78,9 @@ pub struct Config {
     pub cancel: CancellationToken,
     /// Where scans say how far they have got.
     pub progress: Option<Arc<Progress>>,
+    pub cluster: Option<Arc<dyn Cluster>>,
+    /// What users' functions need there.
+    pub packing: PackingList,
 }
 
 impl Default for Config {
@@ -91,6 +99,8 @@ impl Default for Config {
             command_environment: Vec::new(),
             cancel: CancellationToken::new(),
             progress: None,
+            cluster: None,
+            packing: PackingList::default(),
         }
     }
 }
@@ -113,20 +123,11 @@ impl Engine {
     fn build(config: Config) -> Result<Self> {
         let memory = Arc::new(Memory::new(&config)?);
         let (threads, batch_rows) = (memory.threads, config.batch_rows.max(1));
-        let config = Config { threads, batch_rows, split_bytes: config.split_bytes.max(1), ..config };
-        let (memory_limit, pool) = (memory.usable, Arc::clone(&memory));
-        // A scan's batch can be somewhat over its size, and DataFusion would cut the excess off as a batch of its own.
-        let session = SessionConfig::new().with_batch_size(2 * batch_rows).with_target_partitions(threads);
-        // Each of SQL's sorts holds this much back for its merge.
-        let session = session.with_sort_spill_reservation_bytes((memory_limit / 32 / threads).min(10 << 20));
-        // Unchecked, one sort's merge takes the whole pool, and leaves nothing for the other side of a join.
-        let fan_in = (memory_limit / threads / BYTES_FOR_A_MERGED_FILE).max(2);
-        let environment = RuntimeEnvBuilder::new().with_disk_manager_builder(spill_folder::disk_manager());
-        let environment = environment.with_memory_pool(pool).with_max_spill_merge_fan_in(fan_in);
-        let (forks, session) = (Arc::new(Forks::default()), session.with_extension(Arc::new(config.cancel.clone())));
-        let tasks = TaskContext::default()
-            .with_session_config(session.with_extension(Arc::clone(&forks)).with_extension(Arc::clone(&memory)))
-            .with_runtime(environment.build_arc()?);
+        // The driver of a cluster only waits, and takes in small results.
+        let (width, threads) = if config.cluster.is_some() { (config.threads, 1) } else { (threads, threads) };
+        let config = Config { threads: width, batch_rows, split_bytes: config.split_bytes.max(1), ..config };
+        let forks = Arc::new(Forks::default());
+        let tasks = task_context(&config, Arc::clone(&memory), Arc::clone(&forks))?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(threads)
             .thread_stack_size(STACK_BYTES)
@@ -136,7 +137,7 @@ impl Engine {
         if config.measures {
             rewriter.keep_notes();
         }
-        Ok(Self { config, rewriter, runtime, tasks: Arc::new(tasks), forks, memory })
+        Ok(Self { config, rewriter, runtime, tasks, forks, memory })
     }
 
     /// The jobs of a batch of outputs. To `analyze` them is to run them, without storing anything.
@@ -169,4 +170,23 @@ impl Engine {
     async fn unless_cancelled<T>(&self, job: impl Future<Output = Result<T>>) -> Result<T> {
         self.config.cancel.run_until_cancelled(job).await.unwrap_or_else(|| Err(Error::cancelled()))
     }
+}
+
+/// Operators find the memory, the cancellation token and `more` in its configuration.
+fn task_context<T: Send + Sync + 'static>(
+    config: &Config,
+    memory: Arc<Memory>,
+    more: Arc<T>,
+) -> Result<Arc<TaskContext>> {
+    let (limit, threads) = (memory.usable, memory.threads);
+    // A scan's batch can be somewhat over its size, and DataFusion would cut the excess off as a batch of its own.
+    let session = SessionConfig::new().with_batch_size(2 * config.batch_rows).with_target_partitions(threads);
+    // Each of SQL's sorts holds this much back for its merge.
+    let session = session.with_sort_spill_reservation_bytes((limit / 32 / threads).min(10 << 20));
+    // Unchecked, one sort's merge takes the whole pool, and leaves nothing for the other side of a join.
+    let fan_in = (limit / threads / BYTES_FOR_A_MERGED_FILE).max(2);
+    let environment = RuntimeEnvBuilder::new().with_disk_manager_builder(spill_folder::disk_manager());
+    let environment = environment.with_memory_pool(Arc::clone(&memory) as _).with_max_spill_merge_fan_in(fan_in);
+    let session = session.with_extension(Arc::new(config.cancel.clone())).with_extension(more).with_extension(memory);
+    Ok(Arc::new(TaskContext::default().with_session_config(session).with_runtime(environment.build_arc()?)))
 }

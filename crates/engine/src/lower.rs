@@ -1,5 +1,6 @@
 //! One job's plan in, a DataFusion plan out. Every choice has been made by now, so DataFusion's optimizer is not run.
 
+mod cluster;
 mod command;
 mod group;
 mod join;
@@ -19,18 +20,21 @@ pub(crate) use scan::text_source;
 pub(crate) use stream::Stream;
 pub use stream::key_of;
 
-use crate::Config;
 use crate::error::{Error, Result};
 use crate::explanation::Recorder;
 use crate::inputs::Inputs;
 use crate::kept::Kept;
 use crate::physical::operator::{Branch, Flatten, Operator, OperatorExec};
+use crate::remote::Remote;
 use crate::reports::Reports;
+use crate::{Config, Engine};
 
 const DEEPEST_STATISTICS: usize = 16;
 
 pub(crate) struct Lowering<'a> {
     pub config: &'a Config,
+    pub engine: &'a Engine,
+    pub remote: Option<&'a Arc<Remote>>,
     pub inputs: &'a mut Inputs,
     pub kept: &'a HashMap<RelationId, Kept>,
     pub branches: &'a HashMap<RelationId, (Branch, Plan)>,
@@ -75,6 +79,8 @@ impl Lowering<'_> {
     }
 
     fn operator(&mut self, plan: &Plan, demand: &Demand) -> Result<Stream> {
+        // One machine always uses all its threads.
+        let parallel = self.remote.and(plan.origin.0.parallel);
         match (&plan.op, plan.inputs.as_slice()) {
             (Op::Load { source, picks }, _) => self.load(source, picks, Vec::new(), demand),
             (Op::Use { relation, picks }, _) => match self.branches.get(relation) {
@@ -95,13 +101,18 @@ impl Lowering<'_> {
             (Op::Sql(sql), inputs) => self.sql(sql, inputs, demand),
             (Op::Stream { command, picks }, [input]) => self.command(command, picks, input, demand),
             (Op::Group(group), [input]) => self.group(group, input, &plan.origin.0, demand),
-            (Op::Distinct, [input]) => self.distinct(input),
-            (Op::Join { kind, keys }, [left, right]) => self.join(*kind, keys, [left, right], demand),
-            (Op::Sort(keys), [input]) => Ok(self.sort(keys, input, None, demand)?.0),
+            (Op::Distinct, [input]) => self.distinct(input, &plan.origin.0),
+            (Op::Join { kind, keys }, [left, right]) => self.join(*kind, keys, [left, right], parallel, demand),
+            (Op::Sort(keys), [input]) => Ok(self.sort(keys, input, None, parallel, demand)?.0),
             (Op::Limit(count), [input]) => self.limit(count, input, demand),
-            (Op::Rank { keys, dense, rank }, [input]) => self.rank(keys, *dense, rank, input, demand),
+            (Op::Rank { keys, dense, rank }, [input]) => self.rank(keys, *dense, rank, input, parallel, demand),
             _ => Err(Error::bug(format!("this plan cannot run:\n{plan}"))),
         }
+    }
+
+    /// Enough partitions for all the threads. On a cluster that would take a shuffle, which costs more than it saves.
+    fn spread(&self, rows: Stream) -> Result<Stream> {
+        if self.remote.is_some() { Ok(rows) } else { rows.spread(self.config.threads) }
     }
 
     fn filter(&mut self, condition: &Expr, input: &Plan, demand: &Demand) -> Result<Stream> {

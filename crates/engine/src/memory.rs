@@ -9,6 +9,7 @@ use bytesize::ByteSize;
 use datafusion_common::DataFusionError;
 use datafusion_execution::TaskContext;
 use datafusion_execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
+use pigiron_syntax::Diagnostic;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::Config;
@@ -42,7 +43,7 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(config: &Config) -> Result<Self> {
-        let limit = config.memory_limit.map_or_else(default_limit, Ok)?.max(LEAST_MEMORY_LIMIT);
+        let limit = config.memory_limit.map_or_else(default_memory_limit, Ok).map_err(Error)?.max(LEAST_MEMORY_LIMIT);
         let (held, held_for_good) = Default::default();
         Ok(Self {
             threads: config.threads.clamp(1, limit / BYTES_FOR_A_THREAD),
@@ -129,7 +130,7 @@ impl fmt::Display for Memory {
 }
 
 /// The rest is for the page cache, and for the processes that run users' functions.
-fn default_limit() -> Result<usize> {
+pub fn default_memory_limit() -> Result<usize, Diagnostic> {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let machine = System::new_with_specifics(memory)
         .map_err(|cause| Error::run_time(format!("cannot tell how much memory there is: {cause}")))?;

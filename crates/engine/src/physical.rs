@@ -12,10 +12,14 @@ use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion_common_runtime::SpawnedTask;
 use datafusion_physical_expr::{PhysicalExpr, expressions};
+use datafusion_physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use pigiron_plan::Column;
 use tokio::task::JoinError;
 
+use self::operator::{Operator, OperatorExec};
 use crate::error::{Error, Result};
+
+pub type Exec = Arc<dyn ExecutionPlan>;
 
 /// Our operators give fewer rows in a batch if those would take more than this.
 pub const BATCH_BYTES: usize = 4 << 20;
@@ -49,4 +53,20 @@ pub fn lost(cause: JoinError) -> Error {
 
 pub fn column_at(schema: &Schema, position: usize) -> Arc<dyn PhysicalExpr> {
     Arc::new(expressions::Column::new(schema.field(position).name(), position))
+}
+
+pub fn partitions(plan: &Exec) -> usize {
+    plan.output_partitioning().partition_count()
+}
+
+pub fn operator_of(plan: &Exec) -> Option<&Operator> {
+    plan.downcast_ref::<OperatorExec>().map(|exec| &exec.operator)
+}
+
+/// Ours in a plan, each before its inputs.
+pub fn operators(plan: &Exec) -> impl Iterator<Item = &Operator> {
+    let mut pending = vec![plan];
+    let nodes =
+        std::iter::from_fn(move || pending.pop().inspect(|&node| pending.extend(node.children().into_iter().rev())));
+    nodes.filter_map(operator_of)
 }

@@ -58,13 +58,17 @@ impl Progress {
         files.iter().for_each(|file| _ = state.files.entry(file.path.clone()).or_insert((file.size, 0)));
     }
 
-    /// The same batches of a split, counted as they go by.
-    pub(crate) fn follow(&self, split: &Split, scan: Arc<Tally>, mut batches: Batches) -> Batches {
+    pub(crate) fn begin(&self, split: &Split, scan: &Arc<Tally>) {
         let mut state = self.0.lock();
         state.files.entry(split.file.path.clone()).or_insert((split.file.size, 0)).1 += split.bytes();
-        if !state.scans.iter().rev().any(|known| Arc::ptr_eq(known, &scan)) {
-            state.scans.push(Arc::clone(&scan));
+        if !state.scans.iter().rev().any(|known| Arc::ptr_eq(known, scan)) {
+            state.scans.push(Arc::clone(scan));
         }
+    }
+
+    /// The same batches of a split, counted as they go by.
+    pub(crate) fn follow(&self, split: &Split, scan: Arc<Tally>, mut batches: Batches) -> Batches {
+        self.begin(split, &scan);
         let mut bytes = split.bytes();
         Box::new(std::iter::from_fn(move || {
             let next = batches.next();

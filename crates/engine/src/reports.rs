@@ -1,6 +1,7 @@
 //! Gathers what the operators of a run turned into nulls, and words it as warnings.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use pigiron_eval::{Warning, Warnings};
@@ -37,12 +38,18 @@ pub(crate) struct Reports {
     pub progress: Option<Arc<Progress>>,
     pub expressions: Warnings,
     pub side_files: SideFiles,
+    /// The next seed for RANDOM, where the work may have to be repeated.
+    pub seed: Option<AtomicU64>,
     scans: Mutex<Vec<(Span, Arc<ScanReport>)>>,
 }
 
 impl Reports {
     pub fn new(config: &Config) -> Self {
         Self { cancel: config.cancel.clone(), progress: config.progress.clone(), ..Self::default() }
+    }
+
+    pub fn with_seed(self, seed: Option<AtomicU64>) -> Self {
+        Self { seed, ..self }
     }
 
     /// Where one scan of the LOAD at `span` counts the values that do not convert.

@@ -47,6 +47,6 @@ fn merge(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn failed(cause: io::Error) -> Error {
+pub(crate) fn failed(cause: io::Error) -> Error {
     Error::run_time(format!("cannot keep a command's other outputs: {cause}"))
 }

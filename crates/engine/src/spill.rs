@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, UInt32Array};
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use arrow::datatypes::Schema;
 use arrow::ipc::reader::StreamReader;
@@ -41,8 +41,13 @@ pub fn pieces(rows: RecordBatch, most_rows: usize, most_bytes: usize) -> impl It
     })
 }
 
-fn compact(rows: &RecordBatch) -> Result<RecordBatch> {
-    batch(&rows.schema(), rows.columns().iter().map(layout::compact).collect::<Result<_, _>>()?, rows.num_rows())
+pub fn compact(rows: &RecordBatch) -> Result<RecordBatch> {
+    // A SQL query has types of its own.
+    let same = |column: &ArrayRef| {
+        let compacted = layout::compact(column).ok().filter(|it| it.data_type() == column.data_type());
+        compacted.unwrap_or_else(|| Arc::clone(column))
+    };
+    batch(&rows.schema(), rows.columns().iter().map(same).collect(), rows.num_rows())
 }
 
 /// Batches in memory, and the reservation for them.

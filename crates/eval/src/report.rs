@@ -94,6 +94,13 @@ impl Warnings {
         }
     }
 
+    /// Adds those that another process has gathered.
+    pub fn extend(&self, warnings: Vec<Warning>) {
+        for Warning { span, message, count, example, is_relayed } in warnings {
+            self.add(span, message, count, is_relayed, || example);
+        }
+    }
+
     /// The warnings since the last call, in the order that they first arose.
     pub fn take(&self) -> Vec<Warning> {
         std::mem::take(&mut self.0.lock())

@@ -29,3 +29,4 @@ pub use function::Function;
 pub use registry::{Topic, find, topics};
 pub use text::java::to_string as java_text;
 pub use user::{Directory, FuncSpec, Home, provide};
+pub use utility::with_random_seed;

@@ -1,5 +1,6 @@
 //! Functions that do not just compute from their arguments: random numbers, ids and assertions.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
@@ -31,6 +32,24 @@ pub const ASSERT: Function =
     .doc("True if the condition is. If it is false or null, the job stops with the message.")
     .examples(&[("org.apache.pig.builtin.Assert(true, 'never shown')", "true")]);
 
+thread_local! {
+    static SEED: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// While `work` runs on this thread, RANDOM's numbers follow from the seed, so that the work can be repeated.
+pub fn with_random_seed<T>(seed: u64, work: impl FnOnce() -> T) -> T {
+    let outer = SEED.replace(Some(seed));
+    let done = work();
+    SEED.set(outer);
+    done
+}
+
+fn next_generator(seed: u64) -> SmallRng {
+    let mut generator = SmallRng::seed_from_u64(seed);
+    SEED.set(Some(generator.random()));
+    generator
+}
+
 fn random(site: &CallSite) -> Result<Binding, String> {
     let parse = |seed: &String| seed.parse().map_err(|_| format!("the seed of `RANDOM` must be a long, not `{seed}`"));
     let seeded = site.constructor.first().map(parse).transpose()?.map(|seed| Mutex::new(JavaRandom::new(seed)));
@@ -42,7 +61,7 @@ fn random(site: &CallSite) -> Result<Binding, String> {
                 Float64Array::from_iter_values(rows.map(|_| generator.next_double()))
             }
             None => {
-                let mut generator = SmallRng::from_rng(&mut rand::rng());
+                let mut generator = SEED.get().map_or_else(|| SmallRng::from_rng(&mut rand::rng()), next_generator);
                 Float64Array::from_iter_values(rows.map(|_| generator.random()))
             }
         }))

@@ -7,6 +7,7 @@ mod ahead;
 mod batch;
 mod cancel;
 mod catalog;
+mod cluster;
 mod commands;
 mod embedded;
 mod explain;
@@ -80,6 +81,7 @@ pub struct Session<'a> {
     ahead: Ahead,
     reuse: Reuse,
     running: Running,
+    cluster: cluster::Connection,
     /// The last `quit` that has been read.
     quit: Option<Span>,
     /// The outputs and the errors of the last call.
@@ -120,6 +122,7 @@ impl<'a> Session<'a> {
             ahead: Ahead::default(),
             reuse: Reuse::default(),
             running: Running::default(),
+            cluster: None,
             quit: None,
             stored: Vec::new(),
             errors: Vec::new(),

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use pigiron_data::Zone;
-use pigiron_engine::{Config, LEAST_MEMORY_LIMIT};
+use pigiron_engine::{Config, LEAST_MEMORY_LIMIT, default_memory_limit};
 use pigiron_storage::{self as storage, Access, Compression};
+use pigiron_syntax::Diagnostic;
 
 /// Each switch for compressed output, with the keys that can name its codec. Hadoop's own keys win, as in Pig.
 const COMPRESSION_KEYS: [(&[&str], &[&str]); 2] = [
@@ -19,7 +21,7 @@ const COMPRESSION_KEYS: [(&[&str], &[&str]); 2] = [
     (&["output.compression.enabled"], &["output.compression.codec"]),
 ];
 
-const OWN_KEYS: [&str; 13] = [
+const OWN_KEYS: [&str; 15] = [
     "pigiron.threads",
     "pigiron.batch.rows",
     "pigiron.split.bytes",
@@ -33,6 +35,8 @@ const OWN_KEYS: [&str; 13] = [
     "pigiron.dump.rows",
     "pigiron.slow.ms",
     "pigiron.reuse",
+    "pigiron.scheduler",
+    "pigiron.certificates",
 ];
 
 const DUMPED_ROWS: usize = 40;
@@ -92,6 +96,7 @@ impl Settings {
                     .filter(|engine: &String| engine == "jvm" || engine == "cpython")
                     .ok_or_else(|| refuse("jvm or cpython"))?;
             }
+            "pigiron.scheduler" | "pigiron.certificates" => {}
             _ if key.starts_with("pigiron.") => {
                 return Err(format!("there is no setting `{key}`; pigiron's own are {}", OWN_KEYS.join(", ")));
             }
@@ -179,8 +184,32 @@ impl Settings {
 
     /// Where relative paths start, if that is on a cluster. As in Pig, the mode is a cluster's unless it is set.
     pub(crate) fn cluster_home(&self) -> storage::Result<Option<String>> {
-        let is_local = self.get("exectype").is_some_and(|mode| mode.to_ascii_lowercase().ends_with("local"));
-        if is_local { Ok(None) } else { self.access().cluster_home() }
+        if self.mode().ends_with("local") { Ok(None) } else { self.access().cluster_home() }
+    }
+
+    /// What `-x` has named, in lower case. It is empty if nothing has.
+    pub fn mode(&self) -> String {
+        self.get("exectype").unwrap_or_default().to_ascii_lowercase()
+    }
+
+    /// Pig's modes for a cluster run on this machine until a scheduler is named.
+    pub(crate) fn uses_cluster(&self) -> bool {
+        let (mode, is_named) = (self.mode(), self.get("pigiron.scheduler").is_some());
+        mode == "cluster" || (is_named && (mode == "cluster_local" || !mode.ends_with("local")))
+    }
+
+    pub fn scheduler(&self) -> &str {
+        self.get("pigiron.scheduler").unwrap_or(pigiron_cluster::USUAL_SCHEDULER).trim()
+    }
+
+    pub fn certificates(&self) -> Option<&Path> {
+        self.get("pigiron.certificates").map(Path::new)
+    }
+
+    /// The threads and the bytes of memory that this process may use.
+    pub fn resources(&self) -> Result<(usize, usize), Diagnostic> {
+        let Config { threads, memory_limit, .. } = self.for_engine();
+        Ok((threads, memory_limit.map_or_else(default_memory_limit, Ok)?))
     }
 
     /// The text of a script or a parameter file, which may be remote. A relative path starts from the process's folder.

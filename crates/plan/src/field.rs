@@ -39,6 +39,8 @@ pub struct Column {
     pub name: Aside<Option<Arc<str>>>,
 }
 
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
 impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id
@@ -56,8 +58,12 @@ impl Hash for Column {
 impl Column {
     /// A column that is distinct from every other.
     pub fn new(name: Option<&str>, ty: Type) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self { id: FieldId(NEXT.fetch_add(1, Ordering::Relaxed)), ty, name: Aside(name.map(Arc::from)) }
+        Self { id: FieldId(NEXT_ID.fetch_add(1, Ordering::Relaxed)), ty, name: Aside(name.map(Arc::from)) }
+    }
+
+    /// For a process that runs the plans of others: its own columns are distinct from theirs too.
+    pub fn keep_clear_of_other_processes() {
+        NEXT_ID.fetch_max(1 << 63, Ordering::Relaxed);
     }
 
     /// The entry of a projection that passes this column through.

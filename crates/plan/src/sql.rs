@@ -65,4 +65,6 @@ pub struct Forecast {
     /// About how many rows each input has.
     pub rows: Vec<usize>,
     pub memory_limit: usize,
+    /// Whether it runs on a cluster, where dealing rows out to threads would take a shuffle.
+    pub is_on_cluster: bool,
 }

@@ -19,6 +19,8 @@ pub struct Plan {
 pub struct Origin {
     pub alias: Option<Arc<str>>,
     pub span: Span,
+    /// Set by PARALLEL or `default_parallel`.
+    pub parallel: Option<usize>,
 }
 
 impl Plan {

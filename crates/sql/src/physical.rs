@@ -68,6 +68,7 @@ fn physical(sql: &Sql, mut session: SessionState, plan: LogicalPlan, inputs: Vec
         // With one partition, DataFusion plans a hash join all the same.
         options.execution.target_partitions = options.execution.target_partitions.max(2);
     }
+    options.optimizer.enable_round_robin_repartition = !forecast.is_on_cluster;
     // No leaf would take these filters.
     options.optimizer.enable_join_dynamic_filter_pushdown = false;
     options.optimizer.enable_aggregate_dynamic_filter_pushdown = false;
@@ -178,7 +179,7 @@ mod tests {
         let schema = |name: &str| Schema::new(vec![SqlField::new(name, DataType::Int64, true)]);
         let text = "SELECT a.k FROM a JOIN b ON a.k = b.k".to_owned();
         let query = Query { text, tables: vec![table("a"), table("b")], ..Query::default() }.into();
-        let forecast = Aside(Forecast { rows: rows.to_vec(), memory_limit });
+        let forecast = Aside(Forecast { rows: rows.to_vec(), memory_limit, is_on_cluster: false });
         let inputs = ["in_a", "in_b"].map(|name| Arc::new(EmptyExec::new(schema(name).into())) as Exec);
         let sql = Sql { query, columns: Vec::new(), is_serial: false, forecast };
         displayable(lower(&sql, inputs.to_vec(), &schema("k"), 1).unwrap().as_ref()).indent(false).to_string()

@@ -28,11 +28,11 @@ pub use error::{BoxedError, Error, Result};
 pub use format::{Provider, format_names, is_built_in, provide};
 pub use loader::{Load, Loader, StoredSchema};
 pub use location::{InputFile, Place, resolve, same_spelling, url_of};
-pub use output::{Output, PartSpec, PartWriter, Spool, WrittenPart};
+pub use output::{Depot, Output, PartSpec, PartWriter, Spool, WrittenPart};
 pub use remote::Remote;
 pub use scan::{
     Batch, Batches, Comparison, Decoded, LazyValues, Loss, Lost, Predicate, RowFilter, Scan, ScanColumn, ScanReport,
-    Spot, Spots, Task, TextLines, TypedRows, TypedValues,
+    ScanTotals, Spot, Spots, Task, TextLines, TypedRows, TypedValues,
 };
 pub use scratch::Scratch;
 pub use secrets::{note_if_secret, redacted};

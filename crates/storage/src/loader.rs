@@ -88,6 +88,10 @@ impl Loader {
         FuncSpec::built_in(name, args).try_into()
     }
 
+    pub fn is_users(&self) -> bool {
+        self.spec.home.is_some()
+    }
+
     pub fn of(spec: &FuncSpec) -> Result<Self> {
         spec.clone().try_into()
     }

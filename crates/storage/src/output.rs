@@ -3,6 +3,7 @@
 
 mod arrange;
 mod container;
+mod depot;
 mod keyed;
 mod part;
 mod writeback;
@@ -10,15 +11,18 @@ mod writeback;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use pigiron_data::Field;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use self::arrange::Layout;
 pub use self::container::Spool;
+pub use self::depot::Depot;
 pub use self::part::{PartSpec, PartWriter, WrittenPart};
 use crate::error::IoContext;
 use crate::location::into_text;
+use crate::remote::Publication;
 use crate::storer::Encoding;
 use crate::{Error, Place, Remote, Result, Scratch, Shape, Storer, resolve};
 
@@ -31,6 +35,13 @@ pub struct Output {
     /// The staging folder and, once that has replaced it, the old output.
     scratch: Scratch,
     staging: String,
+    depot: OnceLock<Depot>,
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        _ = self.depot.get().map(Depot::remove);
+    }
 }
 
 impl Output {
@@ -67,12 +78,23 @@ impl Output {
         let scratch = Scratch::new_in(&near).cannot("create", &target)?;
         let staging = into_text(scratch.path().to_owned())?;
         let storer = storer.clone().for_location(&place.location);
-        Ok(Self { target, place: place.clone(), remote, storer, scratch, staging })
+        Ok(Self { target, place: place.clone(), remote, storer, scratch, staging, depot: OnceLock::new() })
     }
 
     /// The folder that parts are written in.
     pub fn staging(&self) -> &str {
         &self.staging
+    }
+
+    /// Whether a machine that shares the target's file system also sees the staging folder.
+    pub fn is_staged_in_place(&self) -> bool {
+        self.remote.is_none() && self.storer.delegated().is_none()
+    }
+
+    /// Where other machines can send large parts, if the output is remote. Each part is then a file of its own.
+    pub fn depot(&self) -> Option<&Depot> {
+        let beside = || Depot::beside(&self.target.to_string_lossy(), &self.place.access);
+        self.remote.as_ref().map(|_| self.depot.get_or_init(beside))
     }
 
     /// The storer to encode this output's rows with: it compresses if the output's name asks for that.
@@ -93,11 +115,11 @@ impl Output {
             let (shape, shares) = container::shares(Path::new(&self.staging), &parts, count, Shape::of(schema));
             return storer.store(&self.place, &shape, shares, reduced);
         }
-        self.fill(&parts, reduced, count, schema)?;
+        let sent = self.fill(&parts, reduced, count, schema)?;
         if let Some(remote) = &self.remote {
             let (staging, mut files) = (Path::new(&self.staging), Vec::new());
             list_files(staging, "", &mut files).cannot("write", &self.target)?;
-            return remote.publish(staging, files, self.storer.overwrites());
+            return remote.publish(Publication { folder: staging.to_owned(), files, sent }, self.storer.overwrites());
         }
         sync(Path::new(&self.staging)).cannot("write", &self.target)?;
         let missing_parents: Vec<_> = self.target.ancestors().skip(1).take_while(|path| !path.exists()).collect();
@@ -108,28 +130,61 @@ impl Output {
         })
     }
 
-    /// Gives the staging folder its final contents.
-    fn fill(&self, parts: &[WrittenPart], reduced: bool, count: Option<usize>, schema: Option<&[Field]>) -> Result<()> {
+    /// Gives the staging folder its final contents. Lists the name and the key of each file that is in the depot.
+    fn fill(
+        &self,
+        parts: &[WrittenPart],
+        reduced: bool,
+        count: Option<usize>,
+        schema: Option<&[Field]>,
+    ) -> Result<Vec<(String, String)>> {
         let (staging, storer, target) = (Path::new(&self.staging), &self.storer, &self.target);
-        let (phase, extension) = (if reduced { 'r' } else { 'm' }, storer.compression.extension());
-        let path_of = |number: usize, extension: &str| staging.join(format!("part-{phase}-{number:05}{extension}"));
-        match storer.format.encoding() {
-            Encoding::Lines(lines) => {
-                let layout = Layout { lines, compression: storer.compression, header: &storer.header(schema)? };
-                arrange::arrange(staging, parts, count, layout, |number| path_of(number, extension))
-                    .cannot("write", target)?;
+        let (phase, encoding) = (if reduced { 'r' } else { 'm' }, storer.format.encoding());
+        let extension = match &encoding {
+            Encoding::Container(format) => format.extension(storer.compression).to_string(),
+            _ => storer.compression.extension().to_owned(),
+        };
+        let name_of = |number: usize| format!("part-{phase}-{number:05}{extension}");
+        let is_finished = |part: &WrittenPart| {
+            matches!(encoding, Encoding::Container(_)) && part.bytes > 0 && part.spool.is_none() && count.is_some()
+        };
+        let mut sent = Vec::new();
+        if parts.iter().any(|part| part.is_sent || is_finished(part)) {
+            for (number, part) in parts.iter().filter(|part| part.bytes > 0 || count.is_some()).enumerate() {
+                match self.depot.get().filter(|_| part.is_sent) {
+                    Some(depot) => sent.push((name_of(number), depot.key_of(part)?)),
+                    None => self.arrange(std::slice::from_ref(part), Some(1), schema, |_| name_of(number))?,
+                }
             }
-            Encoding::Keyed(_) => keyed::arrange(staging, parts, extension).cannot("write", target)?,
-            Encoding::Container(format) => {
-                let (extension, shape) = (format.extension(storer.compression), Shape::of(schema));
-                container::arrange(staging, parts, count, (storer, &shape), |number| path_of(number, &extension))?;
-            }
-            Encoding::Delegated(_) => {}
+        } else {
+            self.arrange(parts, count, schema, name_of)?;
         }
         for (name, contents) in storer.format.side_files(schema)?.into_iter().chain([("_SUCCESS", Vec::new())]) {
             fs::write(staging.join(name), contents).cannot("write", target)?;
         }
-        remove_attempts(staging).cannot("write", target)
+        remove_attempts(staging).cannot("write", target).map(|()| sent)
+    }
+
+    fn arrange(
+        &self,
+        parts: &[WrittenPart],
+        count: Option<usize>,
+        schema: Option<&[Field]>,
+        name_of: impl Fn(usize) -> String + Sync,
+    ) -> Result<()> {
+        let (staging, storer, target) = (Path::new(&self.staging), &self.storer, &self.target);
+        let path_of = |number| staging.join(name_of(number));
+        match storer.format.encoding() {
+            Encoding::Lines(lines) => {
+                let layout = Layout { lines, compression: storer.compression, header: &storer.header(schema)? };
+                arrange::arrange(staging, parts, count, layout, path_of).cannot("write", target)
+            }
+            Encoding::Keyed(_) => {
+                keyed::arrange(staging, parts, storer.compression.extension()).cannot("write", target)
+            }
+            Encoding::Container(_) => container::arrange(staging, parts, count, (storer, &Shape::of(schema)), path_of),
+            Encoding::Delegated(_) => Ok(()),
+        }
     }
 
     fn publish(&self) -> Result<()> {

@@ -30,6 +30,15 @@ const CONCURRENCY: usize = 8;
 /// The bytes of a file that are sent at a time, at the least.
 const UPLOAD_BYTES: usize = 16 << 20;
 
+/// The files of an output.
+pub(crate) struct Publication {
+    pub folder: PathBuf,
+    /// Named from that local folder.
+    pub files: Vec<String>,
+    /// Those that are on the file system already: the name that each gets, and its key.
+    pub sent: Vec<(String, String)>,
+}
+
 /// A key is a path from the root, with no slash at either end.
 #[async_trait]
 trait FileSystem: Send + Sync {
@@ -43,9 +52,9 @@ trait FileSystem: Send + Sync {
     /// The file appears whole or not at all, and replaces any that is there.
     async fn upload(&self, source: &Path, key: &str) -> io::Result<()>;
 
-    /// Makes the local `files`, which are named from `folder`, the whole of `key`.
+    /// Makes the files the whole of `key`.
     /// Fails with [`ErrorKind::AlreadyExists`] if something is there that may not be replaced.
-    async fn publish(&self, folder: &Path, files: &[String], key: &str, overwrites: bool) -> io::Result<()>;
+    async fn publish(&self, all: &Publication, key: &str, overwrites: bool) -> io::Result<()>;
 
     async fn make_folder(&self, key: &str) -> io::Result<()>;
 
@@ -94,7 +103,7 @@ impl<T: Send + 'static> Pending<T> {
 pub struct Remote {
     system: Arc<dyn FileSystem>,
     root: String,
-    key: String,
+    pub(crate) key: String,
 }
 
 impl Remote {
@@ -150,10 +159,9 @@ impl Remote {
         self.wait("write", |system, key| async move { system.upload(&source, &key).await })
     }
 
-    /// Makes this folder hold `files`, which are named from the local `folder`. Of two that race, one fails.
-    pub(crate) fn publish(&self, folder: &Path, files: Vec<String>, overwrites: bool) -> Result<()> {
-        let folder = folder.to_owned();
-        match self.wait("write", |system, key| async move { system.publish(&folder, &files, &key, overwrites).await }) {
+    /// Makes this folder hold the files. Of two that race, one fails.
+    pub(crate) fn publish(&self, all: Publication, overwrites: bool) -> Result<()> {
+        match self.wait("write", |system, key| async move { system.publish(&all, &key, overwrites).await }) {
             Err(Error::Io { cause, path, .. }) if cause.kind() == ErrorKind::AlreadyExists => {
                 Err(Error::OutputExists { path })
             }
@@ -228,6 +236,6 @@ fn next_piece(file: &std::fs::File, most_bytes: usize) -> io::Result<Bytes> {
 }
 
 /// A name that no other run picks.
-fn unique_name() -> String {
+pub(crate) fn unique_name() -> String {
     format!("{:032x}", rand::random::<u128>())
 }

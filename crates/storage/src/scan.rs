@@ -45,7 +45,7 @@ pub use self::decoded::Decoded;
 pub use self::predicate::{Comparison, Predicate};
 pub(crate) use self::records::Records;
 pub(crate) use self::report::line_at;
-pub use self::report::{Loss, Lost, ScanReport, Spot};
+pub use self::report::{Loss, Lost, ScanReport, ScanTotals, Spot};
 pub use self::typed::{LazyValues, Spots, TypedRows, TypedValues};
 use crate::reader::Reader;
 use crate::{BoxedError, Compression, InputFile, Loader, Result};

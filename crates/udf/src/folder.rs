@@ -6,12 +6,14 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
+use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use pigiron_data::{Failure, Result};
 use pigiron_storage::{Access, BoxedError, Scratch, resolve};
+
+use crate::Owner;
 
 const EXECUTABLE: u32 = 0o111;
 
@@ -24,6 +26,7 @@ pub(crate) struct Files<'a> {
     pub access: &'a Access,
     /// The files that it writes, and that no other process may.
     pub own: Vec<&'a str>,
+    pub owner: Owner,
 }
 
 pub(crate) enum Folder {
@@ -41,7 +44,7 @@ struct Brought {
 impl Folder {
     pub fn new(files: &Files) -> Result<Self> {
         let failed = |cause| Failure::new(format!("cannot set up a working folder: {cause}"));
-        let own = env::current_dir().map_err(failed)?;
+        let own = files.owner.working_folder().map_err(failed)?;
         let brought = brought(files, &own)?;
         let is_there = |file: &Brought| own.join(&file.name) == file.from && file.from.exists();
         Ok(if files.own.is_empty() && brought.iter().all(is_there) {
@@ -71,15 +74,24 @@ pub(crate) fn plain_name(file: &str) -> Option<&OsStr> {
     Some(file.trim_start_matches("./")).filter(|name| !name.contains('/')).map(OsStr::new)
 }
 
+fn last_name(path: &str) -> PathBuf {
+    Path::new(path).file_name().unwrap_or_default().into()
+}
+
+/// Where `location` or `location#name` is, and the name that it gets.
+pub(crate) fn cached_file(base: &str, written: &str) -> Result<(PathBuf, PathBuf)> {
+    let (location, name) = written.rsplit_once('#').unwrap_or((written, written));
+    let from = resolve(base, location).map_err(|cause| Failure::new(format!("cannot cache `{written}`: {cause}")))?;
+    Ok((from, last_name(name)))
+}
+
 fn brought(files: &Files, own: &Path) -> Result<Vec<Brought>> {
-    let last_name = |path: &Path| PathBuf::from(path.file_name().unwrap_or_default());
-    let shipped =
-        |path: &String| Ok(Brought { from: own.join(path), name: last_name(path.as_ref()), is_shipped: true });
+    let shipped = |path: &String| {
+        Ok(Brought { from: own.join(files.owner.find(path.as_ref())), name: last_name(path), is_shipped: true })
+    };
     let cached = |written: &String| {
-        let (location, name) = written.rsplit_once('#').unwrap_or((written, written));
-        let from = resolve(files.base, location)
-            .map_err(|cause| Failure::new(format!("cannot cache `{written}`: {cause}")))?;
-        Ok(Brought { from, name: last_name(name.as_ref()), is_shipped: false })
+        let (from, name) = cached_file(files.base, written)?;
+        Ok(Brought { from: files.owner.find(&from), name, is_shipped: false })
     };
     files.shipped.iter().map(shipped).chain(files.cached.iter().map(cached)).collect()
 }

@@ -1,22 +1,19 @@
 //! Stops the calls that are still running when their job is over. A thread that waits for a worker cannot be cancelled
 //! by the engine, and after a failure or a LIMIT it could otherwise hold up the session for the rest of its batch.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 static INTERRUPTED: Mutex<Vec<Owner>> = Mutex::new(Vec::new());
 
 /// The session that workers belong to. Two sessions share no worker, and so no state of the user's modules.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner(u64);
 
-/// A new one each time.
+/// A new one each time, even among the sessions of many machines.
 impl Default for Owner {
     fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(rand::random())
     }
 }
 

@@ -21,8 +21,8 @@ use pigiron_data::{Failure, Result, Value};
 use pigiron_storage::Access;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{Files, Folder};
-use crate::{Connection, Connector, Environment, Kind, Message, Runtime};
+use crate::folder::{self, Files, Folder};
+use crate::{Connection, Connector, Environment, Kind, Message, Owner, Runtime};
 
 const WORKER: &str = "pigiron.worker.Worker";
 /// Hadoop's list of the files that every task finds in its folder, under its name and its older one.
@@ -71,7 +71,13 @@ impl Setup {
     }
 
     pub(crate) fn connector(&self, runtime: &Runtime) -> Box<dyn Connector> {
-        Box::new(Starter { setup: self.clone(), progress_millis: runtime.progress_interval().as_millis() })
+        let progress_millis = runtime.progress_interval().as_millis();
+        Box::new(Starter { setup: self.clone(), progress_millis, owner: runtime.owner })
+    }
+
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        let cached = self.cached.iter().filter_map(|written| folder::cached_file(&self.base, written).ok());
+        self.jars.iter().cloned().chain(cached.map(|(path, _)| path).filter(|path| path.has_root())).collect()
     }
 }
 
@@ -92,14 +98,16 @@ pub(crate) fn with_files(runtime: &Runtime, bound: &Message) -> Option<Runtime> 
 struct Starter {
     setup: Setup,
     progress_millis: u128,
+    owner: Owner,
 }
 
 impl Connector for Starter {
     fn connect(&self) -> Result<Connection> {
         let Setup { jars, cached, base, properties } = &self.setup;
         let access = Access::new(properties.iter().map(|(key, value)| (key.as_str(), value.as_str())));
-        let folder = Folder::new(&Files { shipped: &[], cached, base, access: &access, own: Vec::new() })?;
-        let mut java = command(WORKER, jars)?;
+        let files = Files { shipped: &[], cached, base, access: &access, own: Vec::new(), owner: self.owner };
+        let folder = Folder::new(&files)?;
+        let mut java = command(WORKER, &jars.iter().map(|jar| self.owner.find(jar)).collect::<Vec<_>>())?;
         java.current_dir(folder.path()).env("PIGIRON_PROGRESS_MS", self.progress_millis.to_string());
         let mut connection =
             Connection::spawn(java).map_err(|cause| Failure::new(format!("cannot start Java: {cause}")))?;

@@ -9,8 +9,10 @@ pub mod driver;
 mod folder;
 mod formats;
 mod function;
+mod imports;
 mod interrupt;
 pub mod jvm;
+mod luggage;
 mod pool;
 mod process;
 pub mod python;
@@ -22,6 +24,7 @@ mod worker;
 
 pub use formats::StreamFormat;
 pub use interrupt::Owner;
+pub use luggage::{PackingList, Visit};
 pub use pool::{Lease, Pool, Prepared};
 pub use process::{Process, Stopper, ending};
 pub use registry::Registry;

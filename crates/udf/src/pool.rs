@@ -2,13 +2,14 @@
 //! as many workers as there are threads that call at once.
 
 use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use pigiron_data::Result;
 
-use crate::{Connector, Kind, Message, Runtime, Worker};
+use crate::{Connector, Kind, Message, Runtime, Visit, Worker};
 
 static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
 
@@ -27,6 +28,7 @@ pub struct Pool {
 impl Pool {
     /// Equal runtimes share a pool for as long as anyone holds it. It starts no worker yet.
     pub fn of(runtime: &Runtime) -> Arc<Self> {
+        let visit = Visit::of(runtime.owner);
         let mut pools = POOLS.lock();
         pools.retain(|pool| pool.strong_count() > 0);
         pools.iter().filter_map(Weak::upgrade).find(|pool| pool.runtime == *runtime).unwrap_or_else(|| {
@@ -38,8 +40,15 @@ impl Pool {
                 offshoots: Mutex::default(),
             });
             pools.push(Arc::downgrade(&pool));
+            visit.iter().for_each(|visit| visit.keep(&pool));
             pool
         })
+    }
+
+    /// The local files that its workers and their offshoots' need.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        let own = if let Kind::Java(setup) = &self.runtime.kind { setup.files() } else { Vec::new() };
+        own.into_iter().chain(self.offshoots.lock().iter().flat_map(|pool| pool.files())).collect()
     }
 
     pub fn lease(self: &Arc<Self>) -> Result<Lease> {

@@ -6,7 +6,7 @@ use std::process::Command;
 use pigiron_data::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Connection, Connector, Environment, Runtime, cache};
+use crate::{Connection, Connector, Environment, Owner, Runtime, cache};
 
 /// Pig's setting for the interpreter.
 const COMMAND_KEY: &str = "pig.streaming.udf.python.command";
@@ -63,7 +63,7 @@ impl Setup {
     }
 
     pub(crate) fn connector(&self, runtime: &Runtime) -> impl Connector + use<> {
-        Starter { setup: self.clone(), progress_millis: runtime.progress_interval().as_millis() }
+        Starter { setup: self.clone(), progress_millis: runtime.progress_interval().as_millis(), owner: runtime.owner }
     }
 }
 
@@ -84,6 +84,7 @@ pub fn runs(language: &str, environment: &Environment) -> bool {
 struct Starter {
     setup: Setup,
     progress_millis: u128,
+    owner: Owner,
 }
 
 impl Connector for Starter {
@@ -92,8 +93,12 @@ impl Connector for Starter {
         let mut command = Command::new(interpreter);
         command.arg(folder()?.join("start_worker.py"));
         command.env("PIGIRON_PROGRESS_MS", self.progress_millis.to_string());
-        Connection::spawn(command).map_err(|cause| {
-            Failure::new(format!("cannot start `{interpreter}`: {cause}; `{COMMAND_KEY}` names the Python to use"))
-        })
+        self.owner
+            .working_folder()
+            .map(|folder| _ = command.current_dir(folder))
+            .and_then(|()| Connection::spawn(command))
+            .map_err(|cause| {
+                Failure::new(format!("cannot start `{interpreter}`: {cause}; `{COMMAND_KEY}` names the Python to use"))
+            })
     }
 }

@@ -1,6 +1,6 @@
 //! What a session has registered: files and items in, a directory of names for the binder out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use pigiron_data::{Failure, Result, Value};
 use pigiron_functions::{Directory, Home};
 
-use crate::{Environment, Item, Kind, Owner, Pool, Runtime, Script, Target, jvm, python};
+use crate::{Environment, Item, Kind, Owner, PackingList, Pool, Runtime, Script, Target, imports, jvm, python};
 
 /// The classes that can stand for a language after USING.
 const ENGINES: [(&str, &str); 5] = [
@@ -54,7 +54,7 @@ impl Registry {
         let language = Self::language(language);
         let script = Arc::new(read(path, language, environment)?);
         let on_cpython = python::runs(language, environment);
-        let reply = self.keep(&self.runtime(on_cpython, environment)?).ask(&script.request("describe"))?;
+        let reply = self.keep(&self.runtime(on_cpython, environment)?).ask(&script.request("describe", self.owner))?;
         for function in reply.items("functions").iter().map(Value::to_string) {
             let name = namespace.map_or_else(|| function.clone(), |namespace| format!("{namespace}.{function}"));
             self.names.insert(name, Entry::Function { script: Arc::clone(&script), function, on_cpython });
@@ -80,6 +80,16 @@ impl Registry {
             pools.push(Arc::clone(&pool));
         }
         pool
+    }
+
+    /// What the functions that are bound so far need on another machine.
+    pub fn packing_list(&self) -> PackingList {
+        let script =
+            |entry: &Entry| if let Entry::Function { script, .. } = entry { Some(script.path.clone()) } else { None };
+        let scripts: BTreeSet<_> = self.names.values().filter_map(script).collect();
+        let modules = scripts.iter().flat_map(|script| imports::beside(script.as_ref()));
+        let files = modules.chain(self.pools.lock().iter().flat_map(|pool| pool.files())).collect();
+        PackingList { owner: self.owner, files }
     }
 
     /// Tells the functions that have run that their job is over, which can still fail it.

@@ -9,7 +9,7 @@ use pigiron_functions::Home;
 use pigiron_storage::Access;
 use serde::{Deserialize, Serialize};
 
-use crate::{Connector, Message, Owner, function, jvm, python};
+use crate::{Connector, Message, Owner, Visit, function, jvm, python};
 
 /// Hadoop's limit on the time that a task may go without progress, and its default.
 pub(crate) const TIMEOUT_KEY: &str = "mapreduce.task.timeout";
@@ -86,8 +86,9 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn request(&self, op: &str) -> Message {
-        (Message::new(op).with("language", self.language.as_str()).with("path", self.path.as_str()))
+    pub fn request(&self, op: &str, owner: Owner) -> Message {
+        let path = owner.find(self.path.as_ref());
+        (Message::new(op).with("language", self.language.as_str()).with("path", path.to_string_lossy().as_ref()))
             .with("source", Value::ByteArray(self.source.clone()))
     }
 }
@@ -116,7 +117,11 @@ impl Target {
     }
 
     pub fn of(home: &Home) -> Result<Self> {
-        home.address().map_err(Failure::new)
+        let mut target: Self = home.address().map_err(Failure::new)?;
+        if let Some(visit) = Visit::of(target.runtime.owner) {
+            target.runtime.owner = visit.owner;
+        }
+        Ok(target)
     }
 
     pub fn home(&self) -> Result<Home> {
@@ -126,7 +131,9 @@ impl Target {
     /// A request that names the item.
     pub fn request(&self, op: &str) -> Message {
         let request = match &self.item {
-            Item::Script { script, function } => script.request(op).with("function", function.as_str()),
+            Item::Script { script, function } => {
+                script.request(op, self.runtime.owner).with("function", function.as_str())
+            }
             Item::Class(class) => Message::new(op).with("class", class.as_str()),
         };
         if let Kind::Java(setup) = &self.runtime.kind { setup.configure(request) } else { request }

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use pigiron_storage::Access;
 use serde::{Deserialize, Serialize};
 
+use crate::Owner;
 use crate::folder::{self, Files, Folder};
 use crate::process::{Process, Stopper, ending};
 
@@ -43,6 +44,7 @@ pub struct Program {
     pub side_folder: Option<PathBuf>,
     pub base: String,
     pub access: Access,
+    pub owner: Owner,
 }
 
 #[derive(Debug)]
@@ -71,7 +73,14 @@ impl Program {
     /// Sets up the working folder of the process with this number.
     pub fn prepare(&self, number: usize) -> Result<Prepared> {
         let own = self.own_files().map(String::as_str).collect();
-        let files = Files { shipped: &self.ship, cached: &self.cache, base: &self.base, access: &self.access, own };
+        let files = Files {
+            shipped: &self.ship,
+            cached: &self.cache,
+            base: &self.base,
+            access: &self.access,
+            own,
+            owner: self.owner,
+        };
         let folder =
             Folder::new(&files).map_err(|cause| Fault { message: cause.message, last_words: String::new() })?;
         // Pig makes the program executable. If that is not allowed, bash says what is wrong.

@@ -45,7 +45,7 @@ impl Binder {
         origin: &Origin,
         catalog: &mut dyn Catalog,
     ) -> Result<(Rows, NestedSchemas)> {
-        let mut inputs = Vec::new();
+        let (origin, mut inputs) = (&Origin { parallel: self.parallel(operator), ..origin.clone() }, Vec::new());
         for relation in relations(&operator.kind) {
             let id = self.input(relation, catalog)?;
             inputs.push(Input { rows: self.read(id, origin), span: relation.span() });
@@ -61,11 +61,14 @@ impl Binder {
         Ok((rows, nested))
     }
 
+    fn parallel(&self, operator: &ast::Operator) -> Option<usize> {
+        let parallel = operator.parallel.map(|count| count as usize).filter(|count| *count > 0);
+        parallel.or(self.settings.default_parallel).map(|count| count.min(PART_FILES))
+    }
+
     /// Follows how Pig cuts a script into MapReduce jobs. `before` is that of the first input.
     fn part_files(&self, operator: &ast::Operator, before: PartFiles) -> PartFiles {
-        let parallel = operator.parallel.map(|count| count as usize).filter(|count| *count > 0);
-        let count = parallel.or(self.settings.default_parallel).map(|count| count.min(PART_FILES));
-        let reducers = PartFiles { reduced: true, count };
+        let reducers = PartFiles { reduced: true, count: self.parallel(operator) };
         let one_reducer = PartFiles { reduced: true, count: Some(1) };
         let is = |using: &Option<ast::Text>, hints: &[&str]| {
             using.as_ref().is_some_and(|using| hints.iter().any(|hint| using.value.eq_ignore_ascii_case(hint)))

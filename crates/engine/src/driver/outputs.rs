@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
+use datafusion_physical_expr::Partitioning;
 use datafusion_physical_plan::ExecutionPlan;
 use datafusion_physical_plan::filter::FilterExec;
 use futures::future::join_all;
@@ -17,7 +18,8 @@ use super::{Run, Saving};
 use crate::error::{Error, Result};
 use crate::explanation::Purpose;
 use crate::kept::{Kept, Part};
-use crate::physical::operator::{Operator, Write, written_parts};
+use crate::physical::operator::{Delivery, Operator, Write, receive_parts};
+use crate::physical::partitions;
 
 /// An output, and where its attempt files go.
 pub struct Store<'a> {
@@ -40,11 +42,14 @@ impl Run<'_> {
         fetched_next: Option<RelationId>,
     ) -> Vec<Result<Vec<WrittenPart>, Diagnostic>> {
         let sinks: Vec<_> = stores.iter().map(|store| (store.output, Sink::Files(store.files))).collect();
-        let results = self.run_outputs(&sinks, fetched_next);
+        let results = self.until_consistent(|run| (run.run_outputs(&sinks, fetched_next), true));
         let written = |store: &Store, parts: Vec<Part>| {
             self.reports.side_files.copy(&self.dataflow.commands(store.output), store.files.staging())?;
-            let lists = parts.iter().flat_map(|part| &part.batches).map(written_parts).collect::<Result<Vec<_>>>()?;
-            Ok(lists.into_iter().flatten().collect())
+            let mut written = Vec::new();
+            for rows in parts.into_iter().flat_map(Part::into_batches) {
+                receive_parts(&rows?, store.files.staging(), &mut written)?;
+            }
+            Ok(written)
         };
         stores.iter().zip(results).map(|(store, parts)| Ok(parts.and_then(|parts| written(store, parts))?)).collect()
     }
@@ -86,6 +91,21 @@ impl Run<'_> {
         output: RelationId,
         receive: &mut dyn FnMut(&[ArrayRef], usize) -> ControlFlow<()>,
     ) -> Result<(), Diagnostic> {
+        Ok(self.until_consistent(|run| {
+            let mut has_given_rows = false;
+            let fetched = run.fetch_once(output, &mut |columns, count| {
+                has_given_rows = true;
+                receive(columns, count)
+            });
+            (fetched, !has_given_rows)
+        })?)
+    }
+
+    fn fetch_once(
+        &mut self,
+        output: RelationId,
+        receive: &mut dyn FnMut(&[ArrayRef], usize) -> ControlFlow<()>,
+    ) -> Result<()> {
         let plan = self
             .prepared
             .remove(&output)
@@ -99,7 +119,7 @@ impl Run<'_> {
         });
         self.saving = if fetched.is_ok() { saving.finish(self.is_sorted(&plan)) } else { Saving::Off };
         self.release_sides(&plan);
-        Ok(fetched?)
+        fetched
     }
 
     /// Runs all the jobs that come before the outputs' last ones.
@@ -114,8 +134,9 @@ impl Run<'_> {
         let mut scheduled = std::mem::take(&mut self.schedule.kept);
         let earlier =
             scheduled.iter_mut().filter(|(relation, _)| below.contains(relation)).map(|(_, kept)| &mut kept.plan);
+        let several_jobs = has_joins || !below.is_empty() || self.remote.is_some();
         // If the shared scan fails, each plan that is left with its own meets the same error there.
-        _ = self.keep_shared_scans(earlier.chain(plans.iter_mut().flatten()), has_joins || !below.is_empty());
+        _ = self.keep_shared_scans(earlier.chain(plans.iter_mut().flatten()), several_jobs);
         self.schedule.kept = scheduled;
         _ = self.keep_together(&below, &mut plans);
         plans.into_iter().map(|plan| self.prepare_output(plan?)).collect()
@@ -136,12 +157,31 @@ impl Run<'_> {
         let unnamed = || rows.columns.iter().map(|column| Field::unnamed(column.ty.clone())).collect();
         let shape =
             Shape { fields: relation.schema.clone().unwrap_or_else(unnamed), is_ragged: relation.schema.is_none() };
-        let is_counted = relation.part_files.count.is_some();
-        let write = Write {
-            part: PartSpec { storer: files.storer().clone(), staging: files.staging().to_owned(), shape, is_counted },
-            lanes: if rows.is_large && rows.partitions() < threads { 2 * threads } else { 1 },
+        let count = relation.part_files.count;
+        let mut part = PartSpec {
+            storer: files.storer().clone(),
+            staging: files.staging().to_owned(),
+            shape,
+            is_counted: count.is_some(),
         };
-        Ok(Operator::Write(write).on(rows.exec))
+        let Some(remote) = &self.remote else {
+            let lanes = if rows.is_large && rows.partitions() < threads { 2 * threads } else { 1 };
+            return Ok(Operator::Write(Write { part, lanes, delivery: Delivery::InPlace }).on(rows.exec));
+        };
+        // With a task for each file, the driver need not cut any.
+        let is_dealt = rows.is_large && !self.is_sorted(plan);
+        let rows = match count.filter(|&count| is_dealt && count != rows.partitions()) {
+            Some(count) => rows.repartitioned(Partitioning::RoundRobinBatch(count))?,
+            None => rows,
+        };
+        let exec = self.engine.wait(remote.cut(rows.exec))?;
+        part.is_counted = count.is_some_and(|count| count != partitions(&exec));
+        let delivery = match files.depot().filter(|_| !part.is_counted && rows.is_large) {
+            _ if files.is_staged_in_place() => Delivery::InPlace,
+            Some(depot) => Delivery::Sent(depot.clone(), self.engine.config.split_bytes),
+            None => Delivery::Carried,
+        };
+        Ok(Operator::Write(Write { part, lanes: 1, delivery }).on(exec))
     }
 
     /// Jobs that share a scan have to run at once. The others run one by one, each with all the memory.

@@ -193,6 +193,8 @@ impl Run<'_> {
 
     /// For plans that are one job each and run at the same time: pushes one scan to them all.
     pub(super) fn fork_shared_scans<'p>(&mut self, plans: impl Iterator<Item = &'p mut Plan>) -> Result<()> {
+        // A cluster runs each plan apart.
+        let plans = plans.filter(|_| self.remote.is_none());
         let (mut plans, mut found) = (plans.collect::<Vec<_>>(), Vec::new());
         plans
             .iter_mut()

@@ -12,6 +12,9 @@ const BYTES_PER_VALUE: f64 = 32.0;
 impl Run<'_> {
     /// For a plan whose joins are prepared, and that shares no scan with another.
     pub(super) fn prepare_sorts(&mut self, plan: &mut Plan, wanted: &FieldSet) -> Result<()> {
+        if self.remote.is_some() {
+            return Ok(());
+        }
         let is_top_k = is_top_k(plan);
         let plan = if is_top_k { &mut plan.inputs[0] } else { plan };
         for input in &mut plan.inputs {

@@ -44,6 +44,7 @@ impl Lowering<'_> {
             side_folder: self.reports.side_files.folder(command)?,
             base: command.base.clone(),
             access: self.config.access.clone(),
+            owner: self.config.packing.owner,
         };
         let rows = if has_one_process || !program.may_run_at_once() {
             Stream { in_order: true, ..rows }.gathered()

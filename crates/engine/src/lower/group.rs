@@ -18,12 +18,12 @@ impl Lowering<'_> {
         self.aggregate(keys, aggregates, input, origin, demand)
     }
 
-    pub(super) fn distinct(&mut self, input: &Plan) -> Result<Stream> {
+    pub(super) fn distinct(&mut self, input: &Plan, origin: &Origin) -> Result<Stream> {
         let keys = input.columns().iter().map(|column| (column.twin(), column.into())).collect::<Vec<_>>();
         let renamed =
             input.columns().into_iter().zip(keys.iter().map(|(twin, _)| Expr::from(twin))).collect::<Vec<_>>();
         let demand = Demand::unordered(keys.iter().map(|(twin, _)| twin.id).collect());
-        self.aggregate(keys, Vec::new(), input, &input.origin.0, &demand)?.project(renamed)
+        self.aggregate(keys, Vec::new(), input, origin, &demand)?.project(renamed)
     }
 
     fn aggregate(
@@ -60,10 +60,12 @@ impl Lowering<'_> {
         // With no key at all DataFusion gives a row even for no input, and Pig does not.
         let is_one_group = hashed.is_empty();
         hashed.extend(is_one_group.then(stand_in));
-        let partitions = if rows.is_large && !is_one_group { self.config.threads } else { 1 };
+        let usual = if rows.is_large { self.config.threads } else { 1 };
+        let partitions = if is_one_group { 1 } else { self.remote.and(origin.parallel).unwrap_or(usual) };
         // Rows that were sorted stay so inside their bags.
         let keeps_order = rows.in_order && builds_bags;
-        let rows = if keeps_order { rows.gathered() } else { rows.spread(self.config.threads)? };
+        // A cluster's shuffle keeps their order.
+        let rows = if keeps_order && self.remote.is_none() { rows.gathered() } else { self.spread(rows)? };
         // Sorting by the keys would not keep that order, so then a streaming aggregate reads whole bags.
         let is_in_runs = is_one_group || (is_sorted && keeps_order);
         let streams = aggregates.iter().any(|(_, aggregate)| aggregate.streams()) && (is_in_runs || !keeps_order);

@@ -4,18 +4,30 @@ use std::sync::Arc;
 
 use arrow::compute::SortOptions;
 use datafusion_common::{JoinType, NullEquality};
-use datafusion_physical_plan::joins::{CrossJoinExec, HashJoinExec, PartitionMode, SortMergeJoinExec};
+use datafusion_physical_plan::joins::{CrossJoinExec, HashJoinExec, JoinOn, PartitionMode, SortMergeJoinExec};
 use pigiron_plan::{Column, Expr, JoinKind, Op, Plan};
 
 use super::order::sort_partitions;
 use super::{Demand, Lowering, Stream, key_of, wanted};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
+use crate::remote::{Shuffled, answers_for_build};
 
 /// A hash table of more batches than this is built by all the threads, each taking its share of the keys.
 const MOST_BATCHES_FOR_ONE_TABLE: usize = 256;
 /// That copies both sides once more, which fewer threads than this make up for only on a larger table.
 const MANY_THREADS: usize = 8;
+
+/// The sides of a join, and the positions of their keys.
+pub(super) struct Pairing {
+    pub build: Stream,
+    pub build_keys: Vec<usize>,
+    pub probe: Stream,
+    pub probe_keys: Vec<usize>,
+    pub join_type: JoinType,
+    nulls: NullEquality,
+    pub is_large: bool,
+}
 
 impl Lowering<'_> {
     pub(super) fn join(
@@ -23,17 +35,17 @@ impl Lowering<'_> {
         kind: JoinKind,
         keys: &[(Expr, Expr)],
         inputs: [&Plan; 2],
+        parallel: Option<usize>,
         demand: &Demand,
     ) -> Result<Stream> {
         let kept_sides = (0..2).filter_map(|side| Some((side, self.kept_under(inputs[side])?)));
         let smallest = kept_sides.min_by_key(|(_, kept)| (kept.batches().is_none(), kept.rows));
         let (built, kept) = smallest.ok_or_else(|| Error::bug("no side of a join is kept"))?;
         let (fits_in_memory, built_rows) = (kept.batches().is_some(), kept.rows);
+        let stored_bytes = kept.stored().map_or(0, Shuffled::bytes);
         // From disk, a CROSS is a join in which every row has the same key.
         let same_key = [(Expr::long(0), Expr::long(0))];
         let keys = if keys.is_empty() && !fits_in_memory { &same_key } else { keys };
-        // A merge holds the rows of one key from its right input, so that has to be the smaller.
-        let built = if fits_in_memory { built } else { 1 - built };
         let mut side = |side: usize| -> Result<(Stream, Vec<usize>)> {
             let keys: Vec<Expr> = keys.iter().map(|(left, right)| key_of([left, right][side])).collect();
             let columns = keys.iter().flat_map(Expr::reads).chain(demand.columns.iter().copied()).collect();
@@ -45,39 +57,66 @@ impl Lowering<'_> {
         let threads = self.config.threads;
         let is_large =
             build.is_large || probe.is_large || (keys.is_empty() && built_rows > self.config.batch_rows / 16);
-        let join_type = join_type(kind, built);
-        let columns = match join_type {
-            JoinType::LeftSemi | JoinType::LeftAnti => build.columns.clone(),
-            JoinType::RightSemi | JoinType::RightAnti => probe.columns.clone(),
-            _ => [build.columns.as_slice(), &probe.columns].concat(),
-        };
-        let joined = Stream { columns, in_order: false, is_large, hashed_by: Vec::new(), ..probe.clone() };
-        if keys.is_empty() {
-            return Ok(Stream {
-                exec: Arc::new(CrossJoinExec::new(build.gathered().exec, probe.spread(threads)?.exec)),
-                ..joined
-            });
-        }
-        let on = build_keys.iter().zip(&probe_keys).map(|(&b, &p)| (build.column_at(b), probe.column_at(p))).collect();
         let nulls =
             if kind == JoinKind::NullsMatch { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing };
-        if !fits_in_memory {
-            let options = vec![SortOptions::default(); keys.len()];
-            let sorted = |rows: Stream, keys| rows.by_hash(keys, threads).map(|rows| sort_partitions(rows, keys).exec);
-            let (build, probe) = (sorted(build, &build_keys)?, sorted(probe, &probe_keys)?);
-            let exec = SortMergeJoinExec::try_new(build, probe, on, None, join_type, options, nulls)?;
-            return Stream { exec: Arc::new(exec), ..joined.clone() }
-                .project(wanted(&joined.columns, demand).1.iter().map(Column::passed));
+        let mut pair =
+            Pairing { build, build_keys, probe, probe_keys, join_type: join_type(kind, built), nulls, is_large };
+        let can_broadcast = fits_in_memory && (pair.probe.partitions() == 1 || !answers_for_build(pair.join_type));
+        if let Some(remote) = self.remote.filter(|_| !can_broadcast) {
+            return self.shuffled_join(remote, pair, (stored_bytes, parallel), demand);
         }
         let most_rows = MOST_BATCHES_FOR_ONE_TABLE * self.config.batch_rows * (MANY_THREADS / threads).max(1);
-        let (mode, build, probe) = if threads > 1 && built_rows > most_rows {
-            (PartitionMode::Partitioned, build.by_hash(&build_keys, threads)?, probe.by_hash(&probe_keys, threads)?)
-        } else {
-            (PartitionMode::CollectLeft, build.gathered(), probe.spread(threads)?)
+        let is_shared_out = self.remote.is_none() && threads > 1 && built_rows > most_rows && !keys.is_empty();
+        if is_shared_out || !fits_in_memory {
+            (pair.build, pair.probe) =
+                (pair.build.by_hash(&pair.build_keys, threads)?, pair.probe.by_hash(&pair.probe_keys, threads)?);
+            return if fits_in_memory {
+                pair.hashed(PartitionMode::Partitioned, demand)
+            } else {
+                pair.swapped().merged(demand)
+            };
+        }
+        (pair.build, pair.probe) = (pair.build.gathered(), self.spread(pair.probe)?);
+        if keys.is_empty() { Ok(pair.crossed()) } else { pair.hashed(PartitionMode::CollectLeft, demand) }
+    }
+
+    pub(super) fn kept_under(&self, plan: &Plan) -> Option<&Kept> {
+        if let Op::Use { relation, .. } = &plan.op { self.kept.get(relation) } else { None }
+    }
+}
+
+impl Pairing {
+    /// Its plan is not the join's yet.
+    fn joined(&self) -> Stream {
+        let columns = match self.join_type {
+            JoinType::LeftSemi | JoinType::LeftAnti => self.build.columns.clone(),
+            JoinType::RightSemi | JoinType::RightAnti => self.probe.columns.clone(),
+            _ => [self.build.columns.as_slice(), &self.probe.columns].concat(),
         };
+        Stream { columns, in_order: false, is_large: self.is_large, hashed_by: Vec::new(), ..self.probe.clone() }
+    }
+
+    fn on(&self) -> JoinOn {
+        let pairs = self.build_keys.iter().zip(&self.probe_keys);
+        pairs.map(|(&build, &probe)| (self.build.column_at(build), self.probe.column_at(probe))).collect()
+    }
+
+    /// A merge holds the rows of one key from its right input, so that has to be the smaller.
+    pub fn swapped(self) -> Self {
+        let Self { build: probe, build_keys: probe_keys, probe: build, probe_keys: build_keys, .. } = self;
+        Self { build, build_keys, probe, probe_keys, join_type: self.join_type.swap(), ..self }
+    }
+
+    fn crossed(self) -> Stream {
+        let joined = self.joined();
+        Stream { exec: Arc::new(CrossJoinExec::new(self.build.exec, self.probe.exec)), ..joined }
+    }
+
+    pub fn hashed(self, mode: PartitionMode, demand: &Demand) -> Result<Stream> {
+        let (joined, on) = (self.joined(), self.on());
+        let Self { build, build_keys, probe, probe_keys, join_type, nulls, .. } = self;
         // Rows that only one side has come out in any partition, with nulls for the other's keys.
-        let mut hashed_by =
-            if matches!(kind, JoinKind::Inner | JoinKind::NullsMatch) { probe.hashed_by.clone() } else { Vec::new() };
+        let mut hashed_by = if join_type == JoinType::Inner { probe.hashed_by.clone() } else { Vec::new() };
         if hashed_by.contains(&probe.ids_at(&probe_keys)) {
             hashed_by.push(build.ids_at(&build_keys));
         }
@@ -87,8 +126,14 @@ impl Lowering<'_> {
         Ok(Stream { exec: Arc::new(exec), columns, hashed_by, ..joined })
     }
 
-    pub(super) fn kept_under(&self, plan: &Plan) -> Option<&Kept> {
-        if let Op::Use { relation, .. } = &plan.op { self.kept.get(relation) } else { None }
+    /// For sides that are partitioned alike.
+    pub fn merged(self, demand: &Demand) -> Result<Stream> {
+        let (joined, on, options) = (self.joined(), self.on(), vec![SortOptions::default(); self.build_keys.len()]);
+        let (left, right) =
+            (sort_partitions(self.build, &self.build_keys), sort_partitions(self.probe, &self.probe_keys));
+        let exec = SortMergeJoinExec::try_new(left.exec, right.exec, on, None, self.join_type, options, self.nulls)?;
+        let columns = wanted(&joined.columns, demand).1;
+        Stream { exec: Arc::new(exec), ..joined }.project(columns.iter().map(Column::passed))
     }
 }
 

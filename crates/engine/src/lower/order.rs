@@ -27,14 +27,15 @@ impl Lowering<'_> {
         keys: &[SortKey],
         input: &Plan,
         first: Option<usize>,
+        parallel: Option<usize>,
         demand: &Demand,
     ) -> Result<(Stream, Vec<usize>)> {
         let columns = keys.iter().flat_map(|key| key.expr.reads()).chain(demand.columns.iter().copied()).collect();
         let mut rows = self.lower(input, &Demand::unordered(columns))?;
         let in_memory = |kept: &Kept| kept.batches().is_some() && u32::try_from(kept.rows).is_ok();
-        let by_ranges = first.is_none() && self.kept_under(input).is_some_and(in_memory);
+        let by_ranges = first.is_none() && self.remote.is_none() && self.kept_under(input).is_some_and(in_memory);
         if !by_ranges {
-            rows = rows.spread(self.config.threads)?;
+            rows = self.spread(rows)?;
         }
         // Pig compares a lone chararray key by its UTF-8 bytes, and one among others as a Java string.
         let sortable = |key: &SortKey| match key.expr.ty {
@@ -48,6 +49,10 @@ impl Lowering<'_> {
         let keys = sort_columns(&rows, positions.iter().copied().zip(keys.iter().map(|key| key.descending)));
         if by_ranges {
             return Ok((sort_by_ranges(rows, &keys)?, positions));
+        }
+        let ranges = parallel.unwrap_or(if rows.is_large { self.config.threads } else { 1 });
+        if let Some(remote) = self.remote.filter(|_| first.is_none() && ranges > 1) {
+            return Ok((self.sort_on_cluster(remote, rows, keys, parallel)?, positions));
         }
         let exec = if first.is_some_and(|first| first <= LARGEST_HEAP) {
             let ordering = ordering(&keys, &rows.exec.schema())?;
@@ -68,7 +73,7 @@ impl Lowering<'_> {
             }
         };
         let mut rows = match sorted_input(count, input) {
-            Some((keys, unsorted)) => self.sort(keys, unsorted, Some(count), demand)?.0,
+            Some((keys, unsorted)) => self.sort(keys, unsorted, Some(count), None, demand)?.0,
             None => self.lower(input, &Demand { in_order: true, ..demand.clone() })?,
         };
         // DataFusion's protobuf has 32 bits for this count, and beyond that the early stop saves little.
@@ -86,15 +91,19 @@ impl Lowering<'_> {
         dense: bool,
         rank: &Column,
         input: &Plan,
+        parallel: Option<usize>,
         demand: &Demand,
     ) -> Result<Stream> {
         let (rows, keys) = match keys {
             [] => (self.lower(input, &Demand { in_order: true, ..demand.clone() })?, Vec::new()),
-            _ => self.sort(keys, input, None, demand)?,
+            _ => self.sort(keys, input, None, parallel, demand)?,
         };
-        let rows = rows.gathered();
         let columns = [std::slice::from_ref(rank), &rows.columns].concat();
-        let exec = Operator::Rank(Rank { keys, dense, columns: columns.clone() }).on(rows.exec);
+        let rank = Rank { keys, dense, columns: columns.clone(), starts: Vec::new() };
+        let exec = match self.remote.filter(|_| rows.partitions() > 1) {
+            Some(remote) => self.rank_on_cluster(remote, Arc::clone(&rows.exec), rank)?,
+            None => Operator::Rank(rank).on(rows.clone().gathered().exec),
+        };
         Ok(Stream { exec, columns, in_order: true, ..rows })
     }
 }

@@ -76,8 +76,10 @@ impl Lowering<'_> {
         let scanner = PigSource::new(spec, self.reports);
         let splits = splits(&scanner.to_read(&files)?, self.config.split_bytes);
         let weight = |split: &Split| split.bytes() + FILE_OVERHEAD_BYTES;
-        let is_large = splits.iter().map(weight).sum::<u64>() > self.config.split_bytes + FILE_OVERHEAD_BYTES;
-        let partitions = runs(splits, if is_large { self.config.threads } else { 1 }, weight);
+        let bytes = splits.iter().map(weight).sum::<u64>();
+        let is_large = bytes > self.config.split_bytes + FILE_OVERHEAD_BYTES;
+        let most = self.remote.map_or(self.config.threads, |remote| remote.tasks_for(bytes));
+        let partitions = runs(splits, if is_large { most } else { 1 }, weight);
         let columns = scanner.spec.columns.clone();
         let exec = Operator::Count.on(scanner.into_plan(partitions, demand.in_order));
         Stream::leaf(exec, columns, demand.in_order, is_large, self.reports)
@@ -114,6 +116,16 @@ impl Lowering<'_> {
             picks.iter().map(|pick| kept.place_of(pick)).collect::<Option<_>>().ok_or_else(missing)?;
         let columns: Vec<Column> = picks.iter().map(|pick| pick.column.clone()).collect();
         let is_large = kept.rows > 4 * self.config.batch_rows;
+        let in_order = demand.in_order || kept.is_sorted;
+        if let Some((stored, remote)) = kept.stored().zip(self.remote) {
+            let id = |place: &usize| Some(columns[positions.iter().position(|own| own == place)?].id);
+            let hashed_by: Vec<_> = kept.hashed_by.iter().filter_map(|keys| keys.iter().map(id).collect()).collect();
+            let mut stored = stored.picked(&positions, schema_of(&columns));
+            if hashed_by.is_empty() {
+                stored = stored.merged_into(if is_large { remote.tasks_for(stored.bytes()) } else { 1 });
+            }
+            return Ok(Stream { hashed_by, ..Stream::leaf(stored.plan(), columns, in_order, is_large, self.reports)? });
+        }
         let exec = match kept.batches() {
             Some(batches) => in_memory(batches, &positions, &columns, if is_large { self.config.threads } else { 1 })?,
             None => {
@@ -124,7 +136,7 @@ impl Lowering<'_> {
                 UnionExec::try_new(parts.collect::<Result<_>>()?)?
             }
         };
-        Stream::leaf(exec, columns, demand.in_order || kept.is_sorted, is_large, self.reports)
+        Stream::leaf(exec, columns, in_order, is_large, self.reports)
     }
 
     fn on_disk(&self, path: &std::path::Path, positions: &[usize], columns: &[Column]) -> Arc<dyn ExecutionPlan> {

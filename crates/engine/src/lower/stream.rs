@@ -63,6 +63,10 @@ impl Stream {
         self.partitions() > 1 && self.hashed_by.iter().any(|hashed| hashed.iter().all(|id| keys.contains(id)))
     }
 
+    pub fn is_hashed_by(&self, keys: &[usize]) -> bool {
+        self.partitions() > 1 && self.hashed_by.contains(&self.ids_at(keys))
+    }
+
     pub fn partitions(&self) -> usize {
         self.exec.output_partitioning().partition_count()
     }
@@ -148,14 +152,14 @@ impl Stream {
             return Ok(self.gathered());
         }
         let ids = self.ids_at(keys);
-        if self.partitions() == partitions && self.hashed_by.contains(&ids) {
+        if self.partitions() == partitions && self.is_hashed_by(keys) {
             return Ok(self);
         }
         let keys = keys.iter().map(|&key| self.column_at(key)).collect();
         Ok(Self { hashed_by: vec![ids], ..self.repartitioned(Partitioning::Hash(keys, partitions))? })
     }
 
-    fn repartitioned(self, partitioning: Partitioning) -> Result<Self> {
+    pub fn repartitioned(self, partitioning: Partitioning) -> Result<Self> {
         let exec = Arc::new(RepartitionExec::try_new(self.exec, partitioning)?);
         Ok(Self { exec, in_order: false, hashed_by: Vec::new(), ..self })
     }

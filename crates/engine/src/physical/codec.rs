@@ -1,10 +1,9 @@
 //! Encodes our parts of a plan for DataFusion's protobuf, and builds them again.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion_common::Result;
-use datafusion_datasource::file_groups::FileGroup;
-use datafusion_datasource::source::DataSourceExec;
 use datafusion_execution::TaskContext;
 use datafusion_expr::{AggregateUDF, ScalarUDF, WindowUDF};
 use datafusion_physical_expr::PhysicalExpr;
@@ -18,9 +17,10 @@ use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConve
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Exec;
 use super::expr::PigExpr;
-use super::operator::{Operator, OperatorExec};
-use super::source::{PigSource, SourceSpec, split_of};
+use super::operator::{Measure, Meter, Operator, OperatorExec};
+use super::source::{PigSource, SourceSpec, scan_of};
 use crate::error::{Error, external};
 use crate::inputs::Split;
 use crate::reports::Reports;
@@ -35,12 +35,40 @@ enum Node {
 #[derive(Debug)]
 pub struct Codec {
     pub reports: Arc<Reports>,
+    /// On an executor, it stands in for the driver's temporary folders.
+    pub task_folder: Option<PathBuf>,
 }
 
 impl Codec {
-    pub fn round_trip(&self, plan: Arc<dyn ExecutionPlan>, tasks: &TaskContext) -> Result<Arc<dyn ExecutionPlan>> {
-        let bytes = physical_plan_to_bytes_with_extension_codec(plan, self)?;
-        physical_plan_from_bytes_with_extension_codec(&bytes, tasks, self)
+    pub fn local(reports: &Arc<Reports>) -> Self {
+        Self { reports: Arc::clone(reports), task_folder: None }
+    }
+
+    pub fn encode(&self, plan: Exec) -> Result<Vec<u8>> {
+        Ok(physical_plan_to_bytes_with_extension_codec(plan, self)?.into())
+    }
+
+    pub fn decode(&self, bytes: &[u8], tasks: &TaskContext) -> Result<Exec> {
+        physical_plan_from_bytes_with_extension_codec(bytes, tasks, self)
+    }
+
+    /// Gives an operator what is not encoded.
+    fn revive(&self, operator: &mut Operator, tasks: &TaskContext) {
+        match operator {
+            Operator::Pipe(pipe) => {
+                pipe.report = self.reports.new_scan(pipe.span);
+                if let (Some(folder), Some(own)) = (&mut pipe.program.side_folder, &self.task_folder) {
+                    *folder = own.join(folder.strip_prefix("/").unwrap_or(folder));
+                }
+            }
+            Operator::Inlet(inlet) => {
+                inlet.scanner = inlet.scan.as_deref().map(|spec| PigSource::new(spec.clone(), &self.reports));
+            }
+            Operator::Measure(Measure { meter, .. }) => {
+                *meter = Some(Meter::new(Arc::clone(tasks.memory_pool())).into())
+            }
+            _ => {}
+        }
     }
 }
 
@@ -54,10 +82,8 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 fn scan_node(plan: &dyn ExecutionPlan) -> Option<Node> {
-    let (config, source) = plan.downcast_ref::<DataSourceExec>()?.downcast_to_file_source::<PigSource>()?;
-    let splits = |group: &FileGroup| group.iter().map(|file| split_of(file).ok().cloned()).collect();
-    let partitions = config.file_groups.iter().map(splits).collect::<Option<_>>()?;
-    Some(Node::Scan { spec: Arc::clone(&source.spec), partitions, in_order: config.preserve_order })
+    let (source, partitions, in_order) = scan_of(plan)?;
+    Some(Node::Scan { spec: Arc::clone(&source.spec), partitions, in_order })
 }
 
 impl PhysicalExtensionCodec for Codec {
@@ -75,15 +101,14 @@ impl PhysicalExtensionCodec for Codec {
         &self,
         bytes: &[u8],
         inputs: &[Arc<dyn ExecutionPlan>],
-        _: &TaskContext,
+        tasks: &TaskContext,
         _: &dyn PhysicalProtoConverterExtension,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(match decode(bytes)? {
-            Node::Operator(Operator::Pipe(mut pipe)) => {
-                pipe.report = self.reports.new_scan(pipe.span);
-                Operator::Pipe(pipe).on(Arc::clone(&inputs[0]))
+            Node::Operator(mut operator) => {
+                self.revive(&mut operator, tasks);
+                operator.on(Arc::clone(&inputs[0]))
             }
-            Node::Operator(operator) => operator.on(Arc::clone(&inputs[0])),
             Node::Scan { spec, partitions, in_order } => {
                 PigSource::new(Arc::unwrap_or_clone(spec), &self.reports).into_plan(partitions, in_order)
             }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use arrow::array::{BooleanArray, RecordBatch};
 use arrow::datatypes::{DataType, Schema};
@@ -54,11 +55,17 @@ impl PhysicalExpr for PigExpr {
         let columns = columns.map(|(id, column)| Ok((*id, column.evaluate(batch)?.into_array(count)?)));
         let rows = Rows::new(columns.collect::<Result<_>>()?, count);
         let (expr, warnings) = (&self.spec.expr, &self.reports.expressions);
-        Ok(ColumnarValue::Array(if self.spec.is_condition {
-            Arc::new(BooleanArray::from(pigiron_eval::select(expr, &rows, warnings).map_err(external)?))
-        } else {
-            pigiron_eval::evaluate(expr, &rows, warnings).map_err(external)?.expand(count).map_err(external)?
-        }))
+        let evaluate = || {
+            Ok(ColumnarValue::Array(if self.spec.is_condition {
+                Arc::new(BooleanArray::from(pigiron_eval::select(expr, &rows, warnings).map_err(external)?))
+            } else {
+                pigiron_eval::evaluate(expr, &rows, warnings).map_err(external)?.expand(count).map_err(external)?
+            }))
+        };
+        match &self.reports.seed {
+            Some(seed) => pigiron_functions::with_random_seed(seed.fetch_add(1, Ordering::Relaxed), evaluate),
+            None => evaluate(),
+        }
     }
 
     fn children(&self) -> Vec<&Arc<dyn PhysicalExpr>> {

@@ -5,6 +5,7 @@ mod combine;
 mod concatenate;
 mod count;
 mod flatten;
+mod inlet;
 mod measure;
 mod pipe;
 mod query;
@@ -27,17 +28,19 @@ use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion_physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, PlanProperties};
 pub use flatten::Flatten;
 use futures::{StreamExt, TryStreamExt};
+pub use inlet::{Inlet, Supply};
 pub use measure::{Measure, Meter};
 use pigiron_syntax::Span;
 pub use pipe::Pipe;
 pub use rank::Rank;
 use serde::{Deserialize, Serialize};
 pub use sort::{Sort, SortColumn, SortRange, ordering};
-pub use write::{Write, written_parts};
+pub use write::{Delivery, Write, receive_parts};
 
 use super::schema_of;
 use crate::CancellationToken;
 use crate::error::Error;
+use crate::remote::Feeds;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Operator {
@@ -48,6 +51,7 @@ pub enum Operator {
     /// The same rows, each batch counted against the memory limit.
     Count,
     Flatten(Flatten),
+    Inlet(Inlet),
     Measure(Measure),
     Merge(Box<Merge>),
     Pipe(Box<Pipe>),
@@ -67,6 +71,7 @@ impl Operator {
             | Self::Count
             | Self::Sort(_)
             | Self::Concatenate
+            | Self::Inlet(_)
             | Self::Measure(_)
             | Self::Query(_)
             | Self::SortRange(_) => input.schema(),
@@ -78,10 +83,10 @@ impl Operator {
             Self::Merge(merge) => schema_of(&merge.step.columns),
             Self::Write(_) => write::schema(),
         };
-        let partitions = if matches!(self, Self::Concatenate | Self::Sort(Sort { gathers: true, .. })) {
-            1
-        } else {
-            input.output_partitioning().partition_count()
+        let partitions = match &self {
+            Self::Concatenate | Self::Sort(Sort { gathers: true, .. }) => 1,
+            Self::Inlet(inlet) => inlet.partitions,
+            _ => input.output_partitioning().partition_count(),
         };
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
@@ -111,6 +116,7 @@ impl ExecutionPlan for OperatorExec {
             Operator::Measure(_) => "MeasureExec",
             Operator::Concatenate => "ConcatenateExec",
             Operator::Flatten(_) => "FlattenExec",
+            Operator::Inlet(_) => "InletExec",
             Operator::Pipe(_) => "PipeExec",
             Operator::Query(_) => "QueryExec",
             Operator::Rank(_) => "RankExec",
@@ -161,14 +167,17 @@ impl ExecutionPlan for OperatorExec {
             Operator::Flatten(flatten) => {
                 count::run(flatten.run(input()?, tasks.session_config().batch_size()), &tasks).boxed()
             }
+            Operator::Inlet(inlet) => Feeds::open(&inlet, partition, self.schema(), &tasks)?,
             Operator::Pipe(pipe) => futures::stream::once(pipe.run(input()?, partition)).try_flatten().boxed(),
             Operator::Query(span) => input()?.map_err(move |error| query::blame(error, span)).boxed(),
-            Operator::Rank(rank) => rank.run(input()?).boxed(),
+            Operator::Rank(rank) => rank.run(input()?, partition).boxed(),
             Operator::Runs(spec) => runs::run(spec, input()?).boxed(),
             Operator::SortRange(sort) => {
                 futures::stream::once(sort.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
             }
-            Operator::Write(write) => futures::stream::once(write.run(input()?, tasks)).boxed(),
+            Operator::Write(write) => {
+                futures::stream::once(write.run(input()?, partition, tasks)).try_flatten().boxed()
+            }
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, batches)))
     }

@@ -93,6 +93,33 @@ impl PigSource {
         DataSourceExec::from_data_source(config.build())
     }
 
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    /// Notes that other machines are about to scan these.
+    pub fn expect<'a>(&self, splits: impl Iterator<Item = &'a Split>) {
+        splits.for_each(|split| self.progress.iter().for_each(|progress| progress.begin(split, &self.tally)));
+    }
+
+    /// Whether the loader is a user's.
+    pub fn is_users(&self) -> bool {
+        matches!(&self.spec.format, Format::Text { scan, .. } if scan.loader.is_users())
+    }
+
+    /// For a task: a file that has only the name of the one that the driver listed would give wrong rows.
+    pub fn check_is_here(&self, file: &InputFile) -> Result<()> {
+        let is_local = file.path.starts_with('/') && file.description.is_none();
+        let problem = match std::fs::metadata(&file.path) {
+            _ if !is_local => return Ok(()),
+            Ok(found) if found.is_file() && found.len() == file.size => return Ok(()),
+            Ok(found) if found.is_file() => format!("it has {} bytes there, and not {}", found.len(), file.size),
+            Ok(_) => "it is not a regular file".to_owned(),
+            Err(cause) => cause.to_string(),
+        };
+        Err(Error::unshared(format!("an executor cannot read {}: {problem}", file.path), self.spec.span))
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.tally.report.bytes_read()
     }
@@ -122,7 +149,14 @@ impl PigSource {
     }
 }
 
-pub fn split_of(file: &PartitionedFile) -> Result<&Split> {
+/// If the plan is a scan of ours: its scanner, each partition's splits, and whether they have to stay in order.
+pub fn scan_of(plan: &dyn ExecutionPlan) -> Option<(&PigSource, Vec<Vec<Split>>, bool)> {
+    let (config, source) = plan.downcast_ref::<DataSourceExec>()?.downcast_to_file_source::<PigSource>()?;
+    let splits = |group: &FileGroup| group.iter().map(|file| split_of(file).ok().cloned()).collect();
+    Some((source, config.file_groups.iter().map(splits).collect::<Option<_>>()?, config.preserve_order))
+}
+
+fn split_of(file: &PartitionedFile) -> Result<&Split> {
     file.extension().ok_or_else(|| Error::bug("a file to scan has no split"))
 }
 

@@ -58,6 +58,8 @@ Set a property with SET in a script, with -D or -P, or in pig.properties.
   pig.logfile                   As -l
   stop.on.failure               true is as -F
   opt.multiquery                false is as -M
+  pigiron.scheduler             As --scheduler
+  pigiron.certificates          As --certificates
   pigiron.threads               How many threads do the work; by default, one for each core
   pigiron.batch.rows            How many rows pass between operators at a time
   pigiron.split.bytes           How much of a file one task reads

@@ -9,6 +9,7 @@ use std::{env, fs};
 use pigiron::{Console, Session, Settings, Status};
 use pigiron_syntax::{Diagnostic, DiagnosticKind, Span};
 
+use crate::cluster::{self, LocalCluster};
 use crate::log_file::LogFile;
 use crate::options::{Options, Script, Task};
 use crate::report::ReportFile;
@@ -41,6 +42,10 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         (Task::Test, _) => return crate::test::run(&options),
         (Task::Examples, _) => return crate::examples::write(),
         (Task::Completions, _) => return crate::completions::print(&options.leftovers),
+        (Task::Certificates, _) => return cluster::make_certificates(&options.leftovers),
+        (Task::Scheduler, _) => return cluster::run_scheduler(&options),
+        (Task::Executor, _) => return cluster::run_executor(&options),
+        (Task::Executors, _) => return cluster::list_executors(&options),
         (Task::ShowCommand, _) => {
             let words: Vec<_> = env::args_os().map(|word| word.display().to_string()).collect();
             return show(&pigiron_storage::redacted(&(words.join(" ") + "\n")));
@@ -54,7 +59,7 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
         _ => {}
     }
     let report = options.report.as_deref().map(ReportFile::create).transpose()?;
-    let settings = properties::gather(&options)?;
+    let mut settings = properties::gather(&options)?;
     let is_shell = matches!(options.script, Script::StandardInput) && io::stdin().is_terminal();
     let script = if is_shell {
         Text { name: "pig".into(), text: String::new() }
@@ -64,6 +69,9 @@ pub fn launch(options: Options) -> Result<Status, Refusal> {
     let is_driver = is_driver(&options, &script)?;
     // Pig reads no start-up script for `-e`.
     let bootup = if matches!(options.script, Script::Text(_)) { None } else { read_bootup(&settings)? };
+
+    let wants_cluster = options.task == Task::Run && settings.mode() == "cluster_local";
+    let _cluster = wants_cluster.then(|| LocalCluster::start(&mut settings)).transpose()?;
 
     let mut log = settings.get("pig.logfile").map(|path| LogFile::new(path, &script.name));
     let (mut stdout, mut stderr) = (io::stdout(), io::stderr());

@@ -1,6 +1,7 @@
 //! The `pigiron` command: Pig's command line in, Pig's exit status out.
 
 mod check;
+mod cluster;
 mod completions;
 mod examples;
 mod help;

@@ -9,7 +9,8 @@ use pigiron_syntax::{Diagnostic, Span};
 
 use crate::Refusal;
 
-pub const EXECUTION_TYPES: [&str; 7] = ["local", "mapreduce", "mapred", "tez", "tez_local", "spark", "spark_local"];
+pub const EXECUTION_TYPES: [&str; 9] =
+    ["local", "cluster", "cluster_local", "mapreduce", "mapred", "tez", "tez_local", "spark", "spark_local"];
 
 #[derive(Default)]
 pub struct Options {
@@ -26,6 +27,8 @@ pub struct Options {
     pub engine: Option<String>,
     pub report: Option<String>,
     pub as_json: bool,
+    pub listen: Option<String>,
+    pub advertise: Option<String>,
     /// The words after the script's name, or the operands of a command.
     pub leftovers: Vec<String>,
 }
@@ -45,6 +48,10 @@ pub enum Task {
     Test,
     Examples,
     Completions,
+    Certificates,
+    Scheduler,
+    Executor,
+    Executors,
 }
 
 /// A first argument that is not a script's name.
@@ -70,6 +77,15 @@ pub const COMMANDS: &[Command] = &[
         help: "Print completions for bash, zsh or fish",
         task: Task::Completions,
     },
+    Command {
+        name: "certificates",
+        operands: "FOLDER",
+        help: "Make a cluster's certificates",
+        task: Task::Certificates,
+    },
+    Command { name: "scheduler", operands: "", help: "Run a cluster's scheduler", task: Task::Scheduler },
+    Command { name: "executor", operands: "", help: "Run tasks for a cluster's scheduler", task: Task::Executor },
+    Command { name: "executors", operands: "", help: "List a cluster's executors", task: Task::Executors },
 ];
 
 #[derive(Default)]
@@ -138,7 +154,31 @@ pub const FLAGS: &[Flag] = &[
         "Read properties from a file",
         Effect::Other(|to, path| push(&mut to.settings, Setting::File(path))),
     ),
-    flag(["x", "exectype", "MODE"], "local, mapreduce, tez or spark; all run here", Effect::Other(check_mode)),
+    flag(
+        ["x", "exectype", "MODE"],
+        "local, cluster, cluster_local, mapreduce, tez or spark",
+        Effect::Other(check_mode),
+    ),
+    flag(
+        ["", "scheduler", "HOST:PORT"],
+        "Run on this cluster, unless the mode is local",
+        Effect::Property("pigiron.scheduler"),
+    ),
+    flag(
+        ["", "certificates", "PATH"],
+        "The folder of the cluster's certificates",
+        Effect::Property("pigiron.certificates"),
+    ),
+    flag(
+        ["", "listen", "HOST:PORT"],
+        "Where a scheduler or an executor listens",
+        Effect::Other(|to, address| put(&mut to.listen, address)),
+    ),
+    flag(
+        ["", "advertise", "HOST"],
+        "The name by which others reach an executor",
+        Effect::Other(|to, host| put(&mut to.advertise, host)),
+    ),
     flag(["c", "check", ""], "Check the script, and run nothing", Effect::Task(Task::Check)),
     flag(["r", "dryrun", ""], "Write SCRIPT.substituted and .expanded, and run nothing", Effect::Task(Task::DryRun)),
     flag(["F", "stop_on_failure", ""], "Stop at the first STORE that fails", Effect::Sets("stop.on.failure", "true")),
@@ -152,7 +192,11 @@ pub const FLAGS: &[Flag] = &[
         "Spill to disk to stay within this, such as 512M",
         Effect::Property("pigiron.memory.limit"),
     ),
-    flag(["", "report", "PATH"], "Write a page of the run's steps, rows and times, as HTML", Effect::Other(report)),
+    flag(
+        ["", "report", "PATH"],
+        "Write a page of the run's steps, rows and times, as HTML",
+        Effect::Other(|to, path| put(&mut to.report, path)),
+    ),
     flag(["", "json", ""], "With `check`, print JSON", Effect::Other(ask_for_json)),
     flag(["M", "no_multiquery", ""], "Run each STORE at once, by itself", Effect::Sets("opt.multiquery", "false")),
     flag(
@@ -170,7 +214,11 @@ pub const FLAGS: &[Flag] = &[
     flag(["h", "help", ""], "Show this help; `-help properties` lists the properties", Effect::Task(Task::Help)),
     flag(["i", "version", ""], "Show the version", Effect::Task(Task::Version)),
     flag(["", "printCmdDebug", ""], "Show the command, and run nothing", Effect::Task(Task::ShowCommand)),
-    flag(["g", "embedded", "ENGINE"], "With `jython`, run the script as a Python driver", Effect::Other(embed)),
+    flag(
+        ["g", "embedded", "ENGINE"],
+        "With `jython`, run the script as a Python driver",
+        Effect::Other(|to, name| put(&mut to.engine, name)),
+    ),
     flag(["w", "warning", ""], "", Effect::Sets("aggregate.warning", "false")),
     flag(["v", "verbose", ""], "", Effect::Sets("verbose", "true")),
     flag(["b", "brief", ""], "", Effect::Sets("brief", "true")),
@@ -179,13 +227,8 @@ pub const FLAGS: &[Flag] = &[
     flag(["", "useHCatalog", ""], "", Effect::Ignored),
 ];
 
-fn embed(options: &mut Options, engine: String) -> Result<(), Refusal> {
-    options.engine = Some(engine);
-    Ok(())
-}
-
-fn report(options: &mut Options, path: String) -> Result<(), Refusal> {
-    options.report = Some(path);
+fn put(option: &mut Option<String>, value: String) -> Result<(), Refusal> {
+    *option = Some(value);
     Ok(())
 }
 
@@ -265,6 +308,11 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Options, Refus
     }
     if options.as_json && !command.is_some_and(|command| command.task == Task::Survey) {
         return Err(Refusal::new(Status::IllegalArguments, "`-json` is an option of `pigiron check`"));
+    }
+    let is = |task| command.is_some_and(|command| command.task == task);
+    if !is(Task::Executor) && (options.advertise.is_some() || (options.listen.is_some() && !is(Task::Scheduler))) {
+        let message = "`-listen` is for `pigiron scheduler` and `pigiron executor`, and `-advertise` for the second";
+        return Err(Refusal::new(Status::IllegalArguments, message));
     }
     if let Some(Command { name, operands, task, .. }) = command {
         options.leftovers.extend(arguments);

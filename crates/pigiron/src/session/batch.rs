@@ -95,7 +95,7 @@ impl<'s> Session<'s> {
     fn run_waves(&mut self, batch: Vec<Pending>, mut dump: Option<Dump<'_, 's>>) -> Result<()> {
         let access = self.settings.access();
         check_outputs(&batch, &access).map_err(|error| self.explained(error))?;
-        let engine = Engine::new(self.engine_config())?;
+        let engine = self.engine()?;
         let mut waves = waves(&batch, &self.scope, &access);
         let dumps_apart = dump.as_ref().is_some_and(|(relation, _)| {
             let sources = self.scope.binder.dataflow().sources(*relation);

@@ -24,7 +24,8 @@ impl Session<'_> {
         let explain = |session: &mut Self| {
             let outputs = session.explained_outputs(inspect.relation.as_ref(), analyze, span)?;
             let explanation = session.watched(|session| {
-                Ok(Engine::new(session.engine_config())?.explain(session.scope.binder.dataflow(), &outputs, analyze))
+                let engine = if analyze { session.engine()? } else { Engine::new(session.engine_config())? };
+                Ok(engine.explain(session.scope.binder.dataflow(), &outputs, analyze))
             })?;
             Ok(redacted(&render(&explanation.map_err(|error| session.explained(error))?, session.reader.sources())))
         };

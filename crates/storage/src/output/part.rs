@@ -45,6 +45,8 @@ pub struct WrittenPart {
     pub keys: Vec<String>,
     /// Set if the file holds rows that the commit has yet to encode.
     pub spool: Option<Spool>,
+    /// Whether the file is in the output's [`super::Depot`], and not in the staging folder.
+    pub is_sent: bool,
 }
 
 pub struct PartWriter {

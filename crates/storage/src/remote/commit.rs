@@ -2,7 +2,7 @@
 //!
 //! 1. Every file is sent as an upload that is left open, which no one can see.
 //! 2. A claim is put in the folder, on the condition that there is none. Of two runs, only one gets past this.
-//! 3. The uploads are completed, and what is left of an old output is removed.
+//! 3. The uploads are completed, files that other machines have sent are copied in, and what is left of an old output is removed.
 //! 4. `_SUCCESS` is put, and the claim is removed.
 //!
 //! A folder with a claim and no `_SUCCESS` is never loaded.
@@ -17,13 +17,19 @@ use object_store::path::Path as Key;
 use object_store::{MultipartUpload, ObjectStoreExt, PutMode};
 
 use super::objects::{Objects, parse};
-use super::{CONCURRENCY, unique_name};
+use super::{CONCURRENCY, Publication, unique_name};
 use crate::{Error, Result};
 
 pub(super) const CLAIM: &str = "_pigiron_committing";
 pub(super) const SUCCESS: &str = "_SUCCESS";
 
-type Upload = (Key, Option<Box<dyn MultipartUpload>>);
+type Upload = (Key, Contents);
+
+enum Contents {
+    /// An empty file needs no upload.
+    Uploaded(Option<Box<dyn MultipartUpload>>),
+    Elsewhere(Key),
+}
 
 /// Fails if the listed paths show an output whose commit has begun and not ended.
 pub(crate) fn check_committed<'a>(paths: impl Iterator<Item = &'a Path> + Clone) -> Result<()> {
@@ -38,13 +44,16 @@ pub(crate) fn check_committed<'a>(paths: impl Iterator<Item = &'a Path> + Clone)
 const UNFINISHED: &str = "a run is committing it, or died while it was; if so, remove it with `rmf`";
 
 impl Objects {
-    pub async fn commit(&self, source: &Path, files: &[String], folder: &str, overwrites: bool) -> io::Result<()> {
+    pub async fn commit(&self, all: &Publication, folder: &str, overwrites: bool) -> io::Result<()> {
         let mut sends: Vec<BoxFuture<io::Result<Upload>>> = Vec::new();
-        for name in files.iter().filter(|name| *name != SUCCESS) {
-            let (path, key) = (source.join(name), parse(&format!("{folder}/{name}"))?);
-            sends.push(async move { self.send(&path, &key).await.map(|upload| (key, upload)) }.boxed());
+        for name in all.files.iter().filter(|name| *name != SUCCESS) {
+            let (path, key) = (all.folder.join(name), parse(&format!("{folder}/{name}"))?);
+            sends.push(async move { self.send(&path, &key).await.map(|it| (key, Contents::Uploaded(it))) }.boxed());
         }
-        let (mut uploads, mut outcome) = (Vec::new(), Ok(()));
+        let copy = |(name, key): &(String, String)| {
+            Ok((parse(&format!("{folder}/{name}"))?, Contents::Elsewhere(parse(key)?)))
+        };
+        let (mut uploads, mut outcome) = (all.sent.iter().map(copy).collect::<io::Result<Vec<_>>>()?, Ok(()));
         for sent in stream::iter(sends).buffered(CONCURRENCY).collect::<Vec<_>>().boxed().await {
             outcome = outcome.and(sent.map(|upload| uploads.push(upload)));
         }
@@ -112,8 +121,11 @@ impl Objects {
         let (mark, leftovers) = leftovers.into_iter().partition(|key| key == success);
         self.delete(mark).await?;
         let mut completions: Vec<BoxFuture<io::Result<()>>> = Vec::new();
-        for (key, upload) in uploads {
-            completions.push(self.complete(key, upload.as_mut()).boxed());
+        for (key, contents) in uploads {
+            completions.push(match contents {
+                Contents::Uploaded(upload) => self.complete(key, upload.as_mut()).boxed(),
+                Contents::Elsewhere(from) => async { Ok(self.0.copy(from, key).await?) }.boxed(),
+            });
         }
         // All are awaited, so that none lands after a failure has been cleaned up.
         let outcomes = stream::iter(completions).buffered(CONCURRENCY).collect::<Vec<_>>().boxed().await;
@@ -123,6 +135,6 @@ impl Objects {
     }
 }
 
-fn upload_of((_, upload): &mut Upload) -> Option<&mut Box<dyn MultipartUpload>> {
-    upload.as_mut()
+fn upload_of((_, contents): &mut Upload) -> Option<&mut Box<dyn MultipartUpload>> {
+    if let Contents::Uploaded(upload) = contents { upload.as_mut() } else { None }
 }

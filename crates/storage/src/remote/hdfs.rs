@@ -16,7 +16,7 @@ use hdfs_native::file::FileReader;
 use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
 use tokio::runtime::Runtime;
 
-use super::{CONCURRENCY, FileSystem, OpenFile, UPLOAD_BYTES, changed, next_piece, unique_name};
+use super::{CONCURRENCY, FileSystem, OpenFile, Publication, UPLOAD_BYTES, changed, next_piece, unique_name};
 use crate::location::url::Url;
 use crate::scratch::STAGING_PREFIX;
 use crate::{Access, Status};
@@ -74,19 +74,16 @@ impl Hdfs {
         self.0.rename(from, to, replaces_file).await.map_err(failed)
     }
 
-    async fn publish_from(
-        &self,
-        holder: &str,
-        source: &Path,
-        files: &[String],
-        path: &str,
-        overwrites: bool,
-    ) -> io::Result<()> {
+    async fn publish_from(&self, holder: &str, all: &Publication, path: &str, overwrites: bool) -> io::Result<()> {
         let (new, old) = (format!("{holder}/new"), format!("{holder}.old"));
         let mut writes: Vec<BoxFuture<io::Result<()>>> = Vec::new();
-        for name in files {
-            let (source, path) = (source.join(name), format!("{new}/{name}"));
+        for name in &all.files {
+            let (source, path) = (all.folder.join(name), format!("{new}/{name}"));
             writes.push(async move { self.write(&source, &path).await }.boxed());
+        }
+        for (name, key) in &all.sent {
+            let (from, to) = (format!("/{key}"), format!("{new}/{name}"));
+            writes.push(async move { self.move_to(&from, &to, false).await }.boxed());
         }
         let written = stream::iter(writes).buffered(CONCURRENCY).collect::<Vec<_>>().boxed().await;
         written.into_iter().collect::<io::Result<()>>()?;
@@ -145,7 +142,7 @@ impl FileSystem for Hdfs {
         outcome
     }
 
-    async fn publish(&self, source: &Path, files: &[String], key: &str, overwrites: bool) -> io::Result<()> {
+    async fn publish(&self, all: &Publication, key: &str, overwrites: bool) -> io::Result<()> {
         let path = format!("/{key}");
         // Missing folders are made only at the end, so that a failure leaves none.
         let mut above = parent(&path);
@@ -153,7 +150,7 @@ impl FileSystem for Hdfs {
             above = parent(above);
         }
         let holder = aside(above);
-        let outcome = self.publish_from(&holder, source, files, &path, overwrites).await;
+        let outcome = self.publish_from(&holder, all, &path, overwrites).await;
         _ = self.0.delete(&holder, true).await;
         outcome
     }

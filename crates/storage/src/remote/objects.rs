@@ -17,7 +17,7 @@ use object_store::{GetOptions, MultipartUpload, ObjectMeta, ObjectStore, ObjectS
 use parking_lot::Mutex;
 
 use super::commit::{CLAIM, SUCCESS};
-use super::{FileSystem, OpenFile, UPLOAD_BYTES, changed, next_piece};
+use super::{FileSystem, OpenFile, Publication, UPLOAD_BYTES, changed, next_piece};
 use crate::Status;
 
 /// Ends the name of an object that only stands for a folder, as in Hadoop's older clients.
@@ -146,8 +146,8 @@ impl FileSystem for Objects {
         self.complete(&key, upload.as_mut()).await
     }
 
-    async fn publish(&self, folder: &Path, files: &[String], key: &str, overwrites: bool) -> io::Result<()> {
-        self.commit(folder, files, key, overwrites).await
+    async fn publish(&self, all: &Publication, key: &str, overwrites: bool) -> io::Result<()> {
+        self.commit(all, key, overwrites).await
     }
 
     async fn make_folder(&self, key: &str) -> io::Result<()> {

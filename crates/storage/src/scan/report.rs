@@ -54,13 +54,22 @@ pub struct ScanReport {
     dropped_rows: AtomicU64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a [`ScanReport`] holds, as plain data.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ScanTotals {
+    tallies: BTreeMap<(Subject, String), Tally>,
+    advice: BTreeSet<String>,
+    bytes_read: u64,
+    dropped_rows: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Subject {
     Records(String),
     Field(Option<usize>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Tally {
     loss: Loss,
     file: InputFile,
@@ -91,24 +100,42 @@ impl Task {
     }
 
     fn record(&self, key: (Subject, String), lost: impl Fn() -> Lost, count: u64, spot: Spot, text: &[u8]) {
-        let tally = |count| {
-            let ellipsis = if text.len() > MAX_TEXT_BYTES { "..." } else { "" };
+        let ellipsis = if text.len() > MAX_TEXT_BYTES { "..." } else { "" };
+        self.report.count(key, count, (&self.file.path, spot), || {
             let text = String::from_utf8_lossy(&text[..text.len().min(MAX_TEXT_BYTES)]).into_owned() + ellipsis;
-            Tally {
-                loss: Loss { lost: lost(), count, path: self.file.path.clone(), spot, text },
-                file: self.file.clone(),
-            }
-        };
-        let mut tallies = self.report.tallies.lock();
-        let known = tallies.entry(key).or_insert_with(|| tally(0));
-        known.loss.count += count;
-        if (&self.file.path, spot) < (&known.loss.path, known.loss.spot) {
-            *known = tally(known.loss.count);
-        }
+            let loss = Loss { lost: lost(), count, path: self.file.path.clone(), spot, text };
+            Tally { loss, file: self.file.clone() }
+        });
     }
 }
 
 impl ScanReport {
+    /// `example` is of the loss at `place`, and is kept if that is the first.
+    fn count(&self, key: (Subject, String), count: u64, place: (&String, Spot), example: impl Fn() -> Tally) {
+        let mut tallies = self.tallies.lock();
+        let before = tallies.get(&key).map_or(0, |known| known.loss.count);
+        let known = tallies.entry(key).or_insert_with(&example);
+        if place < (&known.loss.path, known.loss.spot) {
+            *known = example();
+        }
+        known.loss.count = before + count;
+    }
+
+    pub fn totals(&self) -> ScanTotals {
+        let (tallies, advice) = (self.tallies.lock().clone(), self.advice.lock().clone());
+        ScanTotals { tallies, advice, bytes_read: self.bytes_read(), dropped_rows: self.dropped_rows() }
+    }
+
+    /// Adds what a task of the same scan has found on another machine.
+    pub fn add(&self, ScanTotals { tallies, advice, bytes_read, dropped_rows }: ScanTotals) {
+        for (key, tally) in tallies {
+            self.count(key, tally.loss.count, (&tally.loss.path, tally.loss.spot), || tally.clone());
+        }
+        self.advice.lock().extend(advice);
+        self.bytes_read.fetch_add(bytes_read, Ordering::Relaxed);
+        self.dropped_rows.fetch_add(dropped_rows, Ordering::Relaxed);
+    }
+
     /// One entry for each field that lost values, and for each fate of records.
     /// Lines are counted only now, so that clean data does not pay.
     pub fn losses(&self) -> Vec<Loss> {

@@ -1,4 +1,4 @@
-//! RANK, over one partition that is already in order.
+//! RANK, over rows that are already in order.
 
 use std::sync::Arc;
 
@@ -20,9 +20,10 @@ pub struct Rank {
     pub dense: bool,
     /// The rank, then the input's columns.
     pub columns: Vec<Column>,
+    /// For each partition, the last rank before it. There need be none for one alone.
+    pub starts: Vec<i64>,
 }
 
-#[derive(Default)]
 struct Progress {
     rows: i64,
     rank: i64,
@@ -30,8 +31,13 @@ struct Progress {
 }
 
 impl Rank {
-    pub fn run(self, input: SendableRecordBatchStream) -> impl Stream<Item = datafusion_common::Result<RecordBatch>> {
-        let (schema, mut progress) = (schema_of(&self.columns), Progress::default());
+    pub fn run(
+        self,
+        input: SendableRecordBatchStream,
+        partition: usize,
+    ) -> impl Stream<Item = datafusion_common::Result<RecordBatch>> {
+        let start = self.starts.get(partition).copied().unwrap_or(0);
+        let (schema, mut progress) = (schema_of(&self.columns), Progress { rows: start, rank: start, last_row: None });
         input.map(move |rows| {
             let rows = rows?;
             let ranks = self.ranks(&rows, &mut progress)?;

@@ -9,9 +9,9 @@ use parking_lot::RwLock;
 use pigiron::{Completions, Vocabulary};
 use pigiron_syntax::pieces::{Piece, Role, pieces};
 use reedline::{
-    ColumnarMenu, Completer, EditCommand, Emacs, Highlighter, KeyCode, KeyModifiers, Prompt, PromptEditMode,
-    PromptHistorySearch, PromptHistorySearchStatus, Reedline, ReedlineEvent, ReedlineMenu, Signal, Span, StyledText,
-    Suggestion, ValidationResult, Validator, default_emacs_keybindings,
+    ColumnarMenu, Completer, CompletionResult, EditCommand, Emacs, Highlighter, KeyCode, KeyModifiers, MenuBuilder,
+    Prompt, PromptEditMode, PromptHistorySearch, PromptHistorySearchStatus, Reedline, ReedlineEvent, ReedlineMenu,
+    Signal, Span, StyledText, Suggestion, ValidationResult, Validator, default_emacs_keybindings,
 };
 
 use super::history::HistoryFile;
@@ -39,7 +39,7 @@ impl Editor {
         // What Enter becomes when it is typed ahead, while a job runs.
         keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char('j'), ReedlineEvent::Enter);
 
-        let menu = ColumnarMenu::default().with_name(MENU).with_marker(PROMPT.to_owned()).with_text_style(Style::new());
+        let menu = ColumnarMenu::default().with_name(MENU).with_marker(PROMPT).with_text_style(Style::new());
         let (language, history) = (Language::default(), HistoryFile::open());
         let lines = Reedline::create()
             .with_edit_mode(Box::new(Emacs::new(keys)))
@@ -48,6 +48,7 @@ impl Editor {
             .with_highlighter(Box::new(language.clone()))
             .with_completer(Box::new(language.clone()))
             .with_menu(ReedlineMenu::EngineCompleter(Box::new(menu)))
+            .use_bracketed_paste(true)
             .with_quick_completions(true)
             .with_ansi_colors(wants_colour());
         Self { lines, language, history }
@@ -57,14 +58,13 @@ impl Editor {
     pub fn read(&mut self, vocabulary: Vocabulary) -> io::Result<Option<String>> {
         *self.language.0.write() = vocabulary;
         loop {
-            self.lines.enable_bracketed_paste()?;
             match self.lines.read_line(&self.language)? {
                 Signal::Success(text) => {
                     self.history.add(&text);
                     return Ok(Some(text));
                 }
-                Signal::CtrlC => {}
                 Signal::CtrlD => return Ok(None),
+                _ => {}
             }
         }
     }
@@ -98,14 +98,15 @@ impl Highlighter for Language {
 }
 
 impl Completer for Language {
-    fn complete(&mut self, text: &str, cursor: usize) -> Vec<Suggestion> {
+    fn complete(&mut self, text: &str, cursor: usize) -> CompletionResult {
         let Completions { start, mut words } = self.0.read().complete(&text[..cursor]);
         // As in Bash, one Tab adds what all the words share, and the next lists them.
         if let Some(shared) = shared_start(&words).filter(|shared| shared.len() > cursor - start) {
             words = vec![shared.to_owned()];
         }
         let span = Span::new(start, cursor);
-        words.into_iter().map(|value| Suggestion { value, span, ..Suggestion::default() }).collect()
+        let suggestion = |value| Suggestion { value, span, ..Suggestion::default() };
+        CompletionResult::fresh(words.into_iter().map(suggestion).collect::<Vec<_>>())
     }
 }
 

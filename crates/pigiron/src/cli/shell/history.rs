@@ -22,7 +22,7 @@ impl HistoryFile {
 
     /// A copy for the editor, which adds statements as they were typed, so that one can be run again in the same shell.
     pub fn in_memory(&self) -> FileBackedHistory {
-        let mut copy = FileBackedHistory::new(ENTRIES);
+        let mut copy = FileBackedHistory::new(ENTRIES).unwrap_or_default();
         let all = self.0.iter().flat_map(|file| file.search(SearchQuery::everything(SearchDirection::Forward, None)));
         all.flatten().for_each(|entry| _ = copy.save(entry));
         copy
@@ -44,5 +44,5 @@ fn open(path: &Path) -> io::Result<FileBackedHistory> {
         return Err(io::ErrorKind::InvalidInput.into());
     }
     file.set_permissions(Permissions::from_mode(PRIVATE))?;
-    FileBackedHistory::with_file(ENTRIES, path.to_owned())
+    FileBackedHistory::with_file(ENTRIES, path.to_owned()).map_err(io::Error::other)
 }

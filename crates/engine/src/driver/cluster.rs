@@ -1,0 +1,64 @@
+//! The driver's side of a run on a cluster: what it brings back from a job, and when it has to start again.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
+use futures::TryStreamExt;
+use pigiron_plan::{Dataflow, RelationId};
+use pigiron_udf::PackingList;
+
+use super::Run;
+use crate::Engine;
+use crate::error::Result;
+use crate::kept::Part;
+use crate::physical::Exec;
+use crate::remote::Remote;
+
+const MOST_STARTS: usize = 4;
+
+/// With the commands' files. As in Pig, a command's own program need not be named in SHIP.
+pub(super) fn packing_list(engine: &Engine, dataflow: &Dataflow, outputs: &[RelationId]) -> PackingList {
+    let PackingList { owner, files } = engine.config.packing.clone();
+    let commands = outputs.iter().flat_map(|&output| dataflow.commands(output));
+    let named = commands.flat_map(|command| {
+        let words = command.line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+        command.ship.iter().map(String::as_str).chain(words.filter(|word| !word.starts_with('/')))
+    });
+    PackingList { owner, files: named.map(PathBuf::from).chain(files).collect::<BTreeSet<_>>() }
+}
+
+impl Run<'_> {
+    /// The rows of a kept result stay on the executors, and come here too if they are few. Any others come here.
+    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, exec: Exec, is_kept: bool) -> Result<Part> {
+        let (schema, tasks) = (exec.schema(), &self.engine.tasks);
+        let stored = remote.run(exec).await?;
+        let (bytes, room) = (stored.bytes(), self.engine.memory.for_a_kept_part(1));
+        if is_kept && bytes > remote.broadcast_bytes().min(room as u64) {
+            return Ok(Part::away(stored, tasks));
+        }
+        let rows = Box::pin(RecordBatchStreamAdapter::new(schema, stored.fetch().err_into()));
+        let mut part = Part::collect(rows, Arc::clone(tasks), (!is_kept).then_some(room)).await?;
+        part.stored = (is_kept && bytes > remote.embedded_bytes()).then_some(stored);
+        Ok(part)
+    }
+
+    /// Does the work again from the start if lost work came out differently, as that of a user's function can. Nothing
+    /// that was made from the first rows may then be used.
+    pub(super) fn until_consistent<T>(&mut self, mut work: impl FnMut(&mut Self) -> (T, bool)) -> T {
+        let mut starts = 1;
+        loop {
+            let (done, may_start_again) = work(self);
+            if !may_start_again || starts == MOST_STARTS || !self.remote.as_ref().is_some_and(|it| it.is_spoiled()) {
+                return done;
+            }
+            starts += 1;
+            let given: Vec<_> = self.given.iter().filter_map(|given| self.kept.remove_entry(given)).collect();
+            let mut fresh = Self::start(self.engine, &self.dataflow, self.outputs.clone(), self.given.clone());
+            fresh.kept.extend(given);
+            (fresh.saved_memory, fresh.saving) = (self.saved_memory.take(), super::Saving::Off);
+            *self = fresh;
+        }
+    }
+}

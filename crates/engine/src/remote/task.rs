@@ -1,0 +1,152 @@
+//! One partition of a stage, on an executor: its orders and its ticket in, rows on a shelf and a report out.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use arrow::array::RecordBatch;
+use datafusion_execution::TaskContext;
+use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
+use parking_lot::Mutex;
+use pigiron_plan::Column;
+
+use super::orders::{Block, Feed, Orders, Output, Report, Spout, Ticket, Unread};
+use super::tap::{Tap, as_types};
+use super::{Blocks, Host, gauges};
+use crate::error::{Error, Result, external};
+use crate::memory::Memory;
+use crate::physical::codec::Codec;
+use crate::physical::operator::Inlet;
+use crate::physical::{batch, on_a_worker};
+use crate::reports::Reports;
+use crate::{Config, task_context};
+
+/// How many blocks are asked for before their turn.
+const BLOCKS_AHEAD: usize = 4;
+
+/// What a task's operators find in their session's configuration.
+pub struct Feeds {
+    feeds: HashMap<Spout, Feed>,
+    host: Arc<dyn Host>,
+    unread: Mutex<Option<Unread>>,
+}
+
+/// Gives the report, for [`super::Event::Report`]. It computes on the thread that polls it, which needs a deep stack.
+pub async fn run_task(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Vec<u8> {
+    let report = AssertUnwindSafe(attempt(orders, ticket, host)).catch_unwind().await;
+    let report = report.unwrap_or_else(|_| Err(Error::bug("a task panicked; its executor's log says where")));
+    postcard::to_stdvec(&report.unwrap_or_else(|error| Report::Failed(error.0))).unwrap_or_default()
+}
+
+async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Report> {
+    Column::keep_clear_of_other_processes();
+    let Orders { work, batch_rows, spill_bytes, feeds: shared } = postcard::from_bytes(orders)?;
+    let Ticket { partition, feeds: own } = postcard::from_bytes(ticket)?;
+    let feeds = shared.into_iter().chain(own).collect();
+    let feeds = Arc::new(Feeds { feeds, host: Arc::clone(&host), unread: Mutex::default() });
+    let (cancel, progress, memory_limit) = (host.cancel().clone(), Some(Arc::default()), Some(host.memory()));
+    let config = Config { threads: 1, batch_rows, spill_bytes, memory_limit, cancel, progress, ..Config::default() };
+    let tasks = task_context(&config, Arc::new(Memory::new(&config)?), Arc::clone(&feeds))?;
+    let seed = Some(AtomicU64::new(work.seed.wrapping_add((partition as u64) << 40)));
+    let reports = Arc::new(Reports::new(&config).with_seed(seed));
+    let codec = Codec { reports: Arc::clone(&reports), task_folder: Some(host.folder().to_owned()) };
+    let plan = codec.decode(&work.plan, &tasks)?;
+
+    let tap = Tap::new(&work, &plan.schema(), partition)?;
+    let (schema, lanes, tap) = (Arc::clone(&tap.schema), tap.lanes(), Arc::new(Mutex::new(tap)));
+    let (passing, cancel) = (Arc::clone(&tap), config.cancel.clone());
+    let rows = plan.execute(partition, Arc::clone(&tasks))?.take_until(cancel.cancelled_owned());
+    let rows =
+        rows.try_filter(|rows| future::ready(rows.num_rows() > 0)).map(move |rows| Ok(passing.lock().pass(&rows?)?));
+    let written = host.write(Box::pin(RecordBatchStreamAdapter::new(schema, rows)), lanes, tasks).await;
+    Error::check(&config.cancel)?;
+    if let Some(unread) = feeds.unread.lock().take().filter(|_| written.is_err()) {
+        return Ok(Report::Unread(unread));
+    }
+    let (shelf, rows) = written?;
+    let visit = Arc::clone(host.visit());
+    let finished = on_a_worker(async move { visit.finish_job() }).await?;
+    finished.map_err(|cause| Error::run_time(format!("a function failed as its task ended: {cause}")))?;
+    let output = Output { shelf, rows, summary: tap.lock().summary()? };
+    Ok(Report::Done { partition, output, readings: gauges::read(&plan)?, warnings: reports.expressions.take() })
+}
+
+type Batches = BoxStream<'static, datafusion_common::Result<RecordBatch>>;
+
+impl Feeds {
+    pub fn of(tasks: &TaskContext) -> Result<Arc<Self>> {
+        tasks
+            .session_config()
+            .get_extension()
+            .ok_or_else(|| Error::bug("a step of a cluster's plan is run outside one"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.host.folder()
+    }
+
+    /// The rows of an inlet's partition.
+    pub fn open(
+        inlet: &Inlet,
+        partition: usize,
+        schema: arrow::datatypes::SchemaRef,
+        tasks: &Arc<TaskContext>,
+    ) -> Result<Batches> {
+        let (feeds, picks) = (Self::of(tasks)?, inlet.picks.clone());
+        let rows = match (feeds.feeds.get(&(inlet.number, partition)), &inlet.scanner) {
+            (Some(Feed::Splits(splits)), Some(scanner)) => {
+                splits.iter().try_for_each(|split| scanner.check_is_here(&split.file))?;
+                return Ok(scanner
+                    .clone()
+                    .into_plan(vec![splits.clone()], true)
+                    .execute(0, Arc::clone(tasks))?
+                    .boxed());
+            }
+            (Some(Feed::Rows(rows)), _) => stream::iter(rows.batches()?).map(Ok).boxed(),
+            (Some(Feed::Blocks(blocks)), _) => {
+                let feeds = Arc::clone(&feeds);
+                in_turn(blocks.clone().into_iter().map(move |block| {
+                    let feeds = Arc::clone(&feeds);
+                    read(feeds.host.as_ref(), &block).map_err(move |unread| feeds.give_up(unread)).boxed()
+                }))
+            }
+            _ => return Err(Error::bug("a task has no feed for one of its inlets")),
+        };
+        let picked = move |rows: Result<RecordBatch>| {
+            let rows = rows?;
+            batch(&schema, as_types(picks.iter().map(|&pick| rows.column(pick)), &schema)?, rows.num_rows())
+        };
+        Ok(rows.map(picked).map_err(external).boxed())
+    }
+
+    fn give_up(&self, unread: Unread) -> Error {
+        let error = Error::run_time(unread.cause.clone());
+        self.unread.lock().get_or_insert(unread);
+        error
+    }
+}
+
+/// A block that ends early fails like one that cannot be reached.
+pub fn read(blocks: &dyn Blocks, block: &Block) -> BoxStream<'static, Result<RecordBatch, Unread>> {
+    let (executor, mut left) = (block.shelf.executor.clone(), block.rows as i64);
+    let counted =
+        blocks.read(&block.shelf, block.lane).map(Some).chain(stream::iter([None])).map(move |rows| match rows {
+            Some(rows) => Some(rows.inspect(|rows| left -= rows.num_rows() as i64)),
+            None => {
+                (left != 0).then(|| Err("a shuffle file does not have the rows that were written to it".to_owned()))
+            }
+        });
+    counted.filter_map(future::ready).map_err(move |cause| Unread { executor: executor.clone(), cause }).boxed()
+}
+
+/// One stream after another, so that the order of the rows is the same each time.
+pub fn in_turn<T: Send + 'static>(
+    streams: impl Iterator<Item = BoxStream<'static, T>> + Send + 'static,
+) -> BoxStream<'static, T> {
+    let begun = stream::iter(streams).map(StreamExt::into_future).buffered(BLOCKS_AHEAD);
+    begun.flat_map(|(first, rest)| stream::iter(first.map(|first| stream::iter([first]).chain(rest))).flatten()).boxed()
+}
