@@ -183,7 +183,11 @@ impl<'a> Run<'a> {
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
         let place = |id: &FieldId| rows.columns.iter().position(|column| column.id == *id);
         let hashed_by = rows.hashed_by.iter().filter_map(|keys| keys.iter().map(place).collect()).collect();
-        let kept = Kept::new(self.engine.wait(self.collect(rows.exec, true))?, positions);
+        let parts = match self.remote.as_ref().filter(|_| purpose == Purpose::Bags) {
+            Some(remote) => vec![self.engine.wait(self.collect_from(remote, rows.exec, Some(0)))?],
+            None => self.engine.wait(self.collect(rows.exec, true))?,
+        };
+        let kept = Kept::new(parts, positions);
         self.kept.insert(relation, Kept { is_sorted: self.is_sorted(plan), hashed_by, ..kept });
         Ok(())
     }
@@ -244,7 +248,7 @@ impl<'a> Run<'a> {
     /// Runs all partitions at once. The first to fail stops the others.
     async fn collect(&self, exec: Arc<dyn ExecutionPlan>, may_spill: bool) -> Result<Vec<Part>> {
         if let Some(remote) = &self.remote {
-            return Ok(vec![self.collect_from(remote, exec, may_spill).await?]);
+            return Ok(vec![self.collect_from(remote, exec, may_spill.then(|| remote.broadcast_bytes())).await?]);
         }
         let (exec, tasks) = (self.runnable(exec)?, &self.engine.tasks);
         let partitions = exec.output_partitioning().partition_count();

@@ -1,11 +1,14 @@
-//! Every conformance case, under four settings that must not change an answer.
+//! Every conformance case, under settings that must not change an answer.
 
 use std::path::Path;
 
 use pigiron_cases::{Runner, check_suite};
 
+use crate::cluster::Cluster;
 use crate::java::support;
-use crate::sandbox::{BINARY, repository};
+use crate::sandbox::{BINARY, Sandbox, repository};
+
+const TINY_PIECES: [&str; 3] = ["-Dpigiron.threads=3", "-Dpigiron.batch.rows=2", "-Dpigiron.split.bytes=16"];
 
 pub fn runner(home: &Path) -> Runner {
     let runner = Runner::new(BINARY).env("HOME", home).env("PIG_CONF_DIR", home).args(["-Dpigiron.protobuf=true"]);
@@ -30,10 +33,27 @@ fn without_rewrites() {
 
 #[test]
 fn in_tiny_pieces_that_all_spill() {
-    check(&["-Dpigiron.threads=3", "-Dpigiron.batch.rows=2", "-Dpigiron.split.bytes=16", "-Dpigiron.spill.bytes=0"]);
+    check(&[&TINY_PIECES[..], &["-Dpigiron.spill.bytes=0"]].concat());
 }
 
 #[test]
 fn in_tiny_pieces() {
-    check(&["-Dpigiron.threads=3", "-Dpigiron.batch.rows=2", "-Dpigiron.split.bytes=16"]);
+    check(&TINY_PIECES);
+}
+
+fn check_on_a_cluster(options: &[&str]) {
+    let cluster = Cluster::of(Sandbox::new().with_pig());
+    check(&[&cluster.options().each_ref().map(String::as_str), options].concat());
+    assert!(cluster.executors.len() == 2 && cluster.executors.iter().all(|it| !it.finished_tasks().is_empty()));
+}
+
+#[test]
+fn on_a_cluster() {
+    check_on_a_cluster(&[]);
+}
+
+/// Each kept result stays on the executors, and each join is a shuffle.
+#[test]
+fn on_a_cluster_in_tiny_pieces() {
+    check_on_a_cluster(&[&TINY_PIECES[..], &["-Dpigiron.spill.bytes=0"]].concat());
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod batches;
+mod cluster;
 mod command_line;
 mod commands;
 mod conformance;

@@ -17,6 +17,7 @@ mod scan;
 mod schema_file;
 mod scratch;
 mod secrets;
+mod side_text;
 mod storer;
 mod streaming;
 
@@ -36,5 +37,6 @@ pub use scan::{
 };
 pub use scratch::Scratch;
 pub use secrets::{note_if_secret, redacted};
+pub use side_text::SideText;
 pub use storer::{Chunk, Container, ContainerWriter, Delegated, Encoding, Keyed, Lines, Rows, Shape, Store, Storer};
 pub use streaming::{PigStreaming, Wanted};

@@ -11,6 +11,7 @@ use crate::error::IoContext;
 use crate::format;
 use crate::scan::partition::partition_fields;
 use crate::scan::{Batches, Task};
+use crate::side_text::{Carried, SideText};
 use crate::{Error, InputFile, Output, Place, Result, Scan, ScanReport, Storer};
 
 /// A schema that a loader knows without being told by AS.
@@ -55,6 +56,11 @@ pub trait Load: Debug + Send + Sync {
         file.is_splittable
     }
 
+    /// The files that its arguments name.
+    fn side_texts(&self) -> Vec<&SideText> {
+        Vec::new()
+    }
+
     /// Whether a column can be read without the others.
     fn is_columnar(&self) -> bool {
         false
@@ -76,7 +82,7 @@ pub trait Load: Debug + Send + Sync {
 
 /// A format that can be loaded, with its arguments. It is serialised as a script names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "FuncSpec", try_from = "FuncSpec")]
+#[serde(into = "(FuncSpec, Carried)", try_from = "(FuncSpec, Carried)")]
 pub struct Loader {
     spec: FuncSpec,
     pub(crate) format: Arc<dyn Load>,
@@ -85,7 +91,7 @@ pub struct Loader {
 impl Loader {
     /// One that is built in.
     pub fn new(name: &str, args: &[String]) -> Result<Self> {
-        FuncSpec::built_in(name, args).try_into()
+        Self::of(&FuncSpec::built_in(name, args))
     }
 
     pub fn is_users(&self) -> bool {
@@ -93,7 +99,7 @@ impl Loader {
     }
 
     pub fn of(spec: &FuncSpec) -> Result<Self> {
-        spec.clone().try_into()
+        Ok(Self { format: format::loader(spec)?, spec: spec.clone() })
     }
 
     /// The loader's own schema for the data at `place`, if it has one. `declared` is what AS says.
@@ -171,16 +177,16 @@ impl Loader {
     }
 }
 
-impl TryFrom<FuncSpec> for Loader {
+impl TryFrom<(FuncSpec, Carried)> for Loader {
     type Error = Error;
 
-    fn try_from(spec: FuncSpec) -> Result<Self> {
-        Ok(Self { format: format::loader(&spec)?, spec })
+    fn try_from((spec, texts): (FuncSpec, Carried)) -> Result<Self> {
+        Self::of(&spec).inspect(|loader| SideText::unpack(loader.format.side_texts(), texts))
     }
 }
 
-impl From<Loader> for FuncSpec {
+impl From<Loader> for (FuncSpec, Carried) {
     fn from(loader: Loader) -> Self {
-        loader.spec
+        (loader.spec, SideText::pack(loader.format.side_texts()))
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::IoContext;
 use crate::format;
+use crate::side_text::{Carried, SideText};
 use crate::{Batches, Compression, Error, Place, Result};
 
 /// The columns of the rows that are stored.
@@ -53,6 +54,11 @@ pub trait Store: Debug + Send + Sync {
     /// Refuses, before any work, a relation that cannot be stored. `None` is one with no schema.
     fn check(&self, _schema: Option<&[Field]>) -> Result<()> {
         Ok(())
+    }
+
+    /// The files that its arguments name.
+    fn side_texts(&self) -> Vec<&SideText> {
+        Vec::new()
     }
 
     /// Whether an output that exists is replaced.
@@ -152,7 +158,7 @@ pub enum Chunk {
 
 /// A format that can be stored, with its arguments. It is serialised as a script names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "(FuncSpec, Compression)", try_from = "(FuncSpec, Compression)")]
+#[serde(into = "(FuncSpec, Compression, Carried)", try_from = "(FuncSpec, Compression, Carried)")]
 pub struct Storer {
     spec: FuncSpec,
     pub(crate) format: Arc<dyn Store>,
@@ -166,7 +172,7 @@ impl Storer {
     }
 
     pub fn of(spec: &FuncSpec) -> Result<Self> {
-        (spec.clone(), Compression::None).try_into()
+        (spec.clone(), Compression::None, Vec::new()).try_into()
     }
 
     /// Fails if a relation of this schema cannot be stored.
@@ -247,16 +253,18 @@ impl Storer {
     }
 }
 
-impl TryFrom<(FuncSpec, Compression)> for Storer {
+impl TryFrom<(FuncSpec, Compression, Carried)> for Storer {
     type Error = Error;
 
-    fn try_from((spec, compression): (FuncSpec, Compression)) -> Result<Self> {
-        Ok(Self { format: format::storer(&spec)?, spec, compression }.with_compression(compression))
+    fn try_from((spec, compression, texts): (FuncSpec, Compression, Carried)) -> Result<Self> {
+        let format = format::storer(&spec)?;
+        SideText::unpack(format.side_texts(), texts);
+        Ok(Self { format, spec, compression }.with_compression(compression))
     }
 }
 
-impl From<Storer> for (FuncSpec, Compression) {
+impl From<Storer> for (FuncSpec, Compression, Carried) {
     fn from(storer: Storer) -> Self {
-        (storer.spec, storer.compression)
+        (storer.spec, storer.compression, SideText::pack(storer.format.side_texts()))
     }
 }

@@ -6,6 +6,7 @@
 
 mod case;
 mod compare;
+mod daemon;
 mod folder;
 mod parallel;
 mod python;
@@ -15,6 +16,7 @@ mod write;
 
 pub use case::{Case, Expect, parse_cases, read_cases};
 pub use compare::Difference;
+pub use daemon::{Daemon, wait_until};
 pub use folder::Outcome;
 pub use parallel::map_in_parallel;
 pub use python::python_with;

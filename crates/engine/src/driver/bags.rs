@@ -32,7 +32,7 @@ impl Run<'_> {
                 self.keep(relation, &input, (0..columns.len()).collect(), Purpose::Bags)?;
                 self.release_sides(&input);
                 // In memory, one job reads it. Unnested, several do, and it stays on disk until the run ends.
-                self.sides.extend(self.kept[&relation].batches().map(|_| relation));
+                self.sides.extend(self.fits(&self.kept[&relation]).then_some(relation));
                 (relation, Plan::reading(relation, columns, input.origin.0.clone()))
             }
         };
@@ -42,7 +42,7 @@ impl Run<'_> {
         }
         group.inputs[0] = kept;
         let kept = &self.kept[&relation];
-        if let Some(unnested) = kept.batches().is_none().then(|| unnest(plan, wanted, kept.is_sorted)).flatten() {
+        if let Some(unnested) = (!self.fits(kept)).then(|| unnest(plan, wanted, kept.is_sorted)).flatten() {
             self.engine.rewriter.note(&UNNEST_BAGS);
             *plan = unnested;
             return Ok(true);
@@ -53,11 +53,14 @@ impl Run<'_> {
     fn is_small(&mut self, plan: &Plan) -> Result<bool> {
         Ok(match (&plan.op, plan.inputs.as_slice()) {
             (Op::Load { source, .. }, _) => {
-                let (input, most) = (self.inputs.of(source)?, self.engine.memory.for_keeping() as u64);
+                let (input, most) = (
+                    self.inputs.of(source)?,
+                    self.remote.as_ref().map_or(self.engine.memory.for_keeping() as u64, |remote| remote.table_bytes()),
+                );
                 let is_text = !input.loader.is_columnar() && input.files.iter().all(|file| file.is_splittable);
                 is_text && input.files.iter().map(|file| file.size).sum::<u64>() * MOST_BYTES_FOR_A_BYTE < most
             }
-            (Op::Use { relation, .. }, _) => self.kept[relation].batches().is_some(),
+            (Op::Use { relation, .. }, _) => self.fits(&self.kept[relation]),
             (Op::Filter(_) | Op::Project(_), [input]) => self.is_small(input)?,
             _ => false,
         })

@@ -12,7 +12,7 @@ use pigiron_udf::PackingList;
 use super::Run;
 use crate::Engine;
 use crate::error::Result;
-use crate::kept::Part;
+use crate::kept::{Kept, Part};
 use crate::physical::Exec;
 use crate::remote::Remote;
 
@@ -30,18 +30,24 @@ pub(super) fn packing_list(engine: &Engine, dataflow: &Dataflow, outputs: &[Rela
 }
 
 impl Run<'_> {
-    /// The rows of a kept result stay on the executors, and come here too if they are few. Any others come here.
-    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, exec: Exec, is_kept: bool) -> Result<Part> {
+    /// Rows of more than `most_bytes` stay on the executors. With no such limit, they are an output's.
+    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, exec: Exec, most_bytes: Option<u64>) -> Result<Part> {
         let (schema, tasks) = (exec.schema(), &self.engine.tasks);
         let stored = remote.run(exec).await?;
         let (bytes, room) = (stored.bytes(), self.engine.memory.for_a_kept_part(1));
-        if is_kept && bytes > remote.broadcast_bytes().min(room as u64) {
+        if most_bytes.is_some_and(|most| bytes > most.min(room as u64)) {
             return Ok(Part::away(stored, tasks));
         }
         let rows = Box::pin(RecordBatchStreamAdapter::new(schema, stored.fetch().err_into()));
-        let mut part = Part::collect(rows, Arc::clone(tasks), (!is_kept).then_some(room)).await?;
-        part.stored = (is_kept && bytes > remote.embedded_bytes()).then_some(stored);
+        let mut part = Part::collect(rows, Arc::clone(tasks), most_bytes.is_none().then_some(room)).await?;
+        part.stored = (most_bytes.is_some() && bytes > remote.embedded_bytes()).then_some(stored);
         Ok(part)
+    }
+
+    /// Whether any of its bags would fit in the memory of whatever builds them.
+    pub(super) fn fits(&self, kept: &Kept) -> bool {
+        let stored = self.remote.as_ref().zip(kept.stored());
+        kept.batches().is_some() || stored.is_some_and(|(remote, stored)| stored.bytes() <= remote.table_bytes())
     }
 
     /// Does the work again from the start if lost work came out differently, as that of a user's function can. Nothing

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
 use datafusion_execution::TaskContext;
@@ -58,16 +58,19 @@ async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Re
 
     let tap = Tap::new(&work, &plan.schema(), partition)?;
     let (schema, lanes, tap) = (Arc::clone(&tap.schema), tap.lanes(), Arc::new(Mutex::new(tap)));
-    let (passing, cancel) = (Arc::clone(&tap), config.cancel.clone());
+    // The shuffle's writer would keep only the words of an error.
+    let (failure, cancel) = (Arc::new(OnceLock::new()), config.cancel.clone());
+    let (passing, failing) = (Arc::clone(&tap), Arc::clone(&failure));
     let rows = plan.execute(partition, Arc::clone(&tasks))?.take_until(cancel.cancelled_owned());
-    let rows =
-        rows.try_filter(|rows| future::ready(rows.num_rows() > 0)).map(move |rows| Ok(passing.lock().pass(&rows?)?));
+    let rows = rows.try_filter(|rows| future::ready(rows.num_rows() > 0)).map(move |rows| passing.lock().pass(&rows?));
+    let rows = rows.inspect_err(move |error| _ = failing.set(error.clone())).map_err(external);
     let written = host.write(Box::pin(RecordBatchStreamAdapter::new(schema, rows)), lanes, tasks).await;
     Error::check(&config.cancel)?;
     if let Some(unread) = feeds.unread.lock().take().filter(|_| written.is_err()) {
         return Ok(Report::Unread(unread));
     }
-    let (shelf, rows) = written?;
+    let unwritten = |cause| Error::run_time(format!("an executor cannot write a shuffle file: {cause}"));
+    let (shelf, rows) = written.map_err(|cause| failure.get().cloned().unwrap_or_else(|| unwritten(cause)))?;
     let visit = Arc::clone(host.visit());
     let finished = on_a_worker(async move { visit.finish_job() }).await?;
     finished.map_err(|cause| Error::run_time(format!("a function failed as its task ended: {cause}")))?;

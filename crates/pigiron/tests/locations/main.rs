@@ -94,6 +94,29 @@ impl Client {
         self.race(&format!("{root}/race"));
     }
 
+    /// Large parts go from the executors to the file system, and small ones through the driver.
+    fn tour_on_a_cluster(&self, root: &str) {
+        let options = [&self.options[..], &["-x".to_owned(), "cluster_local".to_owned()]].concat();
+        let far = Self { options, environment: self.environment.clone(), ..Self::new(&[]) };
+        far.tour(&format!("{root}/toured"));
+        for (name, storer) in [("text.gz", "PigStorage"), ("orc", "OrcStorage"), ("avro", "AvroStorage")] {
+            far.run(&format!(
+                "SET pigiron.split.bytes 100000; a = LOAD 'numbers.txt' AS (n:long); b = ORDER a BY n DESC PARALLEL 3;
+                 c = FOREACH (FILTER b BY n > 133000 OR n < 10) GENERATE n, SPRINTF('%0200d', n) AS padding;
+                 STORE c INTO '{root}/wide/{name}' USING {storer}();"
+            ));
+            assert_eq!(self.names(&format!("{root}/wide/{name}")).len(), 4);
+            let read =
+                format!("a = RANK (LOAD '{root}/wide/{name}' USING {storer}()); b = FOREACH a GENERATE $0, (long)$1;");
+            assert_eq!(
+                self.run(&format!("{read} c = FILTER b BY $0 + $1 != 400001 AND $0 + $1 != 267010; DUMP c;")),
+                ""
+            );
+            assert_eq!(self.run(&format!("{read} c = FOREACH (GROUP b ALL) GENERATE COUNT(b); DUMP c;")), "(267009)\n");
+        }
+        assert_eq!(self.names(&format!("{root}/wide")), ["avro", "orc", "text.gz"]);
+    }
+
     fn race(&self, output: &str) {
         let script = |racer| format!("a = LOAD 'visits.tsv'; b = FOREACH a GENERATE {racer}; STORE b INTO '{output}';");
         let winners: Vec<usize> = std::thread::scope(|scope| {
@@ -122,6 +145,12 @@ impl Client {
 fn local_files() {
     let client = Client::new(&[]);
     client.tour(&format!("{}/root", client.folder.path().display()));
+}
+
+#[test]
+fn s3_from_a_cluster() {
+    let server = Server::s3();
+    Client::of_s3(&server).tour_on_a_cluster("s3a://bucket");
 }
 
 #[test]
@@ -197,6 +226,7 @@ fn hdfs() {
     let server = Server::hdfs();
     let (client, root) = (Client::new(&[]), format!("hdfs://{}", server.address));
     client.tour(&format!("{root}/root"));
+    client.tour_on_a_cluster(&root);
 
     let property = format!("<property><name>fs.defaultFS</name><value>{root}</value></property>");
     client.write("core-site.xml", &format!("<configuration>{property}</configuration>"));

@@ -19,15 +19,13 @@ use self::container::Header;
 use self::schema::Schema;
 pub(crate) use self::types::Flavour;
 use super::text_of;
-use crate::{Error, InputFile, Place, Result};
+use crate::{Error, InputFile, Result, SideText};
 
 /// Where a script says that a schema is.
 #[derive(Clone, Debug)]
 pub(crate) enum SchemaSource {
     Text(String),
-    SchemaFile(String),
-    /// A container, or a folder of them.
-    DataFile(String),
+    File(SideText),
 }
 
 /// What a script says of one field of a schema that is otherwise made up.
@@ -58,18 +56,27 @@ pub(crate) struct AvroStorage {
     pub reader: Mutex<Option<Arc<Schema>>>,
 }
 
+impl AvroStorage {
+    fn schema_files(&self) -> Vec<&SideText> {
+        let sources = self.schema.iter().chain(&self.definitions);
+        sources.filter_map(|source| if let SchemaSource::File(file) = source { Some(file) } else { None }).collect()
+    }
+}
+
 impl SchemaSource {
-    /// As in Pig, a relative path starts from the process's own folder.
+    pub fn schema_file(location: String) -> Self {
+        Self::File(SideText::new(location, |file| Ok(text_of(&file.open()?.read_all()?))))
+    }
+
+    /// A container, or a folder of them.
+    pub fn data_file(location: String) -> Self {
+        Self::File(SideText::new(location, |file| header_of(file).map(|header| header.schema)))
+    }
+
     fn text(&self) -> Result<String> {
-        let first_file = |location: &str| {
-            let here = std::env::current_dir().unwrap_or_default();
-            let files = Place::local(&here.to_string_lossy(), "").other(location).files()?;
-            files.into_iter().next().ok_or_else(|| Error::MissingInput { path: location.to_owned() })
-        };
         match self {
             Self::Text(text) => Ok(text.clone()),
-            Self::SchemaFile(location) => Ok(text_of(&first_file(location)?.open()?.read_all()?)),
-            Self::DataFile(location) => header_of(&first_file(location)?).map(|header| header.schema),
+            Self::File(file) => file.get(),
         }
     }
 }

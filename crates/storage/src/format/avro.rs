@@ -42,8 +42,8 @@ fn built_in(args: &[String]) -> Result<AvroStorage> {
     for (letter, value) in options(args.get(1).map_or("", String::as_str), KNOWN, NAME)? {
         match letter {
             'n' => format.namespace = Some(value.to_owned()),
-            'f' => format.schema = Some(SchemaSource::SchemaFile(value.to_owned())),
-            'e' => (format.schema, format.reads_schema) = (Some(SchemaSource::DataFile(value.to_owned())), false),
+            'f' => format.schema = Some(SchemaSource::schema_file(value.to_owned())),
+            'e' => (format.schema, format.reads_schema) = (Some(SchemaSource::data_file(value.to_owned())), false),
             'c' => return Err(Error::Unsupported { what: format!("taking an Avro schema from the class `{value}`") }),
             'd' => format.replaces_colons = true,
             _ => {}
@@ -75,10 +75,10 @@ fn piggybank(args: &[String]) -> Result<AvroStorage> {
             "debug" | "index" => drop(value()?),
             "nullable" => format.has_no_nulls = !value()?.eq_ignore_ascii_case("true"),
             "schema" => (format.schema, format.reads_schema) = (Some(SchemaSource::Text(value()?)), true),
-            "schema_uri" => (format.schema, format.reads_schema) = (Some(SchemaSource::SchemaFile(value()?)), true),
-            "same" => format.schema = Some(SchemaSource::DataFile(value()?)),
-            "data" => format.definitions = Some(SchemaSource::DataFile(value()?)),
-            "schema_file" => format.definitions = Some(SchemaSource::SchemaFile(value()?)),
+            "schema_uri" => (format.schema, format.reads_schema) = (Some(SchemaSource::schema_file(value()?)), true),
+            "same" => format.schema = Some(SchemaSource::data_file(value()?)),
+            "data" => format.definitions = Some(SchemaSource::data_file(value()?)),
+            "schema_file" => format.definitions = Some(SchemaSource::schema_file(value()?)),
             other => {
                 let position = other.strip_prefix("field").and_then(|digits| digits.parse().ok());
                 let position = position.ok_or_else(|| Error::Invalid(format!("{NAME} has no parameter `{key}`")))?;

@@ -32,6 +32,10 @@ impl AvroStorage {
 }
 
 impl Load for AvroStorage {
+    fn side_texts(&self) -> Vec<&crate::SideText> {
+        self.schema_files()
+    }
+
     fn schema(&self, place: &Place, declared: Option<&[Field]>) -> crate::Result<Option<StoredSchema>> {
         let stored = |fields| Some(StoredSchema { fields, path: None });
         if let Some(source) = self.schema.as_ref().filter(|_| self.reads_schema) {

@@ -84,6 +84,10 @@ fn definition<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
 }
 
 impl Store for AvroStorage {
+    fn side_texts(&self) -> Vec<&crate::SideText> {
+        self.schema_files()
+    }
+
     fn encoding(&self) -> Encoding<'_> {
         Encoding::Container(self)
     }

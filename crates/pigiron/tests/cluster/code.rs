@@ -1,0 +1,54 @@
+//! Executors that cannot see the script's folder, as on other machines. They share only a folder of data.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::Cluster;
+use crate::java::support;
+use crate::sandbox::{BINARY, Sandbox};
+
+/// To each executor, the sandbox's folder is empty.
+fn far_from(sandbox: &Sandbox) -> Cluster {
+    let mut cluster = Cluster::without_executors(Sandbox::new().with_pig());
+    let hidden = sandbox.path("").display().to_string();
+    for _ in 0..2 {
+        let hide = ["-rm", "sh", "-c", r#"mount -t tmpfs none "$0" && exec "$@""#, &hidden, BINARY];
+        cluster.add_executor_by(cluster.home.program("unshare", &hide));
+    }
+    cluster
+}
+
+fn shared_rows(shared: &Sandbox) -> String {
+    format!("rows = LOAD '{}' AS (k:chararray, v:int);", shared.path("in.txt").display())
+}
+
+#[test]
+fn python_files_jars_and_commands_travel_with_the_job() {
+    let sandbox = Sandbox::new()
+        .with_jar("lib/functions.jar", &support::compiled("example"))
+        .with(
+            "code/udfs.py",
+            "@outputSchema('n:int')\ndef tenfold(n):\n    from helpers import TEN\n    return TEN * n",
+        )
+        .with("code/helpers/__init__.py", "from constants import TEN")
+        .with("code/constants.py", "TEN = 10")
+        .with("shout.sh", "#!/bin/sh\ntr a-z A-Z; cat suffix.txt")
+        .with("more/suffix.txt", "z\t0\n");
+    std::fs::set_permissions(sandbox.path("shout.sh"), PermissionsExt::from_mode(0o755)).unwrap();
+    let (cluster, shared) = (far_from(&sandbox), Sandbox::new());
+    let script = "REGISTER 'code/udfs.py' USING streaming_python AS py; REGISTER lib/functions.jar;
+        DEFINE shout `shout.sh` SHIP('more/suffix.txt');
+        loud = STREAM rows THROUGH shout AS (k:chararray, v:int);
+        DEFINE Greet example.Simple\\$Greet(); b = FOREACH loud GENERATE Greet(k), py.tenfold(v); DUMP b;";
+    let ran = cluster.run(&sandbox, &[], &format!("{}{script}", shared_rows(&shared)));
+    assert_eq!(ran.succeeds(), "(hello A,10)\n(hello B,20)\n(hello z,0)\n");
+}
+
+#[test]
+fn files_that_the_executors_lack_are_named() {
+    let (sandbox, shared) = (Sandbox::new(), Sandbox::new());
+    let cluster = far_from(&sandbox);
+    cluster.run(&sandbox, &[], "rows = LOAD 'in.txt'; DUMP rows;").ends(6, "an executor cannot read /work/in.txt");
+    let script = format!("{} STORE rows INTO 'out';", shared_rows(&shared));
+    cluster.run(&sandbox, &[], &script).ends(2, "a folder that every machine shares");
+    assert_eq!(sandbox.list(""), ["in.txt", "job.pig"]);
+}
