@@ -62,17 +62,20 @@ pub enum Engine {
     Limited,
     /// pigiron, held to one core; added by --one-core
     OneCore,
+    /// pigiron, on a cluster with one executor
+    OneExecutor,
     Polars,
     DuckDb,
     DataFusion,
     ClickHouse,
+    Spark,
     /// Apache Pig, with pigiron's script; added by --apache-pig
     ApachePig,
 }
 
 impl Engine {
     pub fn is_peer(self) -> bool {
-        matches!(self, Self::Polars | Self::DuckDb | Self::DataFusion | Self::ClickHouse)
+        matches!(self, Self::Polars | Self::DuckDb | Self::DataFusion | Self::ClickHouse | Self::Spark)
     }
 
     pub fn name(self) -> &'static str {
@@ -82,6 +85,8 @@ impl Engine {
             Self::Sql => "SQL operator",
             Self::Limited => "Limited",
             Self::OneCore => "One core",
+            Self::OneExecutor => "One executor",
+            Self::Spark => "Spark",
             Self::ApachePig => "Apache Pig",
             Self::Polars => "Polars",
             Self::DuckDb => "DuckDB",

@@ -6,6 +6,7 @@
 mod answer;
 mod apache_pig;
 mod chart;
+mod cluster;
 mod contest;
 mod digest;
 mod formats;
@@ -99,6 +100,13 @@ enum Benchmark {
         #[command(flatten)]
         contest: contest::Options,
     },
+    /// Time a cluster on this machine, or kill its executors
+    Cluster {
+        #[command(flatten)]
+        suite: cluster::Options,
+        #[command(flatten)]
+        contest: contest::Options,
+    },
     /// Only generate the TPC-H files, and print the folder that holds them
     TpchData {
         /// The TPC-H scale factor
@@ -130,6 +138,7 @@ fn main() -> Result<ExitCode> {
         Benchmark::Rules { suite, contest } => compete(&rules::suite(&suite)?, &contest)?,
         Benchmark::Tuning { scale, contest } => compete(&rules::with_naive_tpch(scale)?, &contest)?,
         Benchmark::Memory { suite, contest } => memory::run(&suite, &contest)?,
+        Benchmark::Cluster { suite, contest } => cluster::run(&suite, &contest)?,
         Benchmark::Functions(options) => functions::run(&options)?,
         Benchmark::Planning(options) => planning::run(&options)?,
         Benchmark::Illustrate(options) => illustrate::run(&options)?,

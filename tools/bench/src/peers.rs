@@ -126,12 +126,13 @@ struct Worker {
 
 impl Worker {
     fn start(engine: Engine) -> Result<Self> {
-        let mut process = Command::new(python()?)
-            .args(["-m", "peers", &engine.name().to_lowercase()])
-            .current_dir(workspace::sources())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
+        let mut process =
+            Command::new(if engine == Engine::Spark { python_with("requirements-spark.txt") } else { python() }?)
+                .args(["-m", "peers", &engine.name().to_lowercase()])
+                .current_dir(workspace::sources())
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()?;
         let (tasks, replies) = process.stdin.take().zip(process.stdout.take()).context("Python has no pipes")?;
         let mut worker = Self { process, tasks, replies: process::lines_of(replies), version: String::new() };
         worker.version = worker.replies.recv().ok().with_context(|| format!("{} did not start", engine.name()))?;
@@ -149,10 +150,13 @@ impl Drop for Worker {
 
 /// The interpreter of a virtual environment that has the pinned peers, which are installed when the pins change.
 pub fn python() -> Result<PathBuf> {
+    python_with("requirements.txt")
+}
+
+fn python_with(pins: &str) -> Result<PathBuf> {
     let environment = workspace::generated().join("venv");
     let python = environment.join("bin/python");
-    let requirements = workspace::sources().join("requirements.txt");
-    let installed = environment.join("requirements.txt");
+    let (requirements, installed) = (workspace::sources().join(pins), environment.join(pins));
     if fs::read_to_string(&installed).ok() != Some(workspace::read(&requirements)?) {
         eprintln!("Installing the peers in {}", environment.display());
         process::stdout_of(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;

@@ -32,7 +32,8 @@ pub struct Ratio {
     worse: fn(&f64, &f64) -> bool,
 }
 
-const RATIOS: [Ratio; 5] = [
+const RATIOS: [Ratio; 6] = [
+    Ratio { heading: "One executor / pigiron", over: |engine| engine == Engine::OneExecutor, worse: f64::lt },
     Ratio { heading: "Naive / pigiron", over: |engine| engine == Engine::Naive, worse: f64::gt },
     Ratio { heading: "SQL operator / pigiron", over: |engine| engine == Engine::Sql, worse: f64::lt },
     Ratio::FASTEST_PEER,

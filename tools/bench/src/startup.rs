@@ -16,6 +16,7 @@ STORE long_visits INTO 'long_visits';
 ";
 const VISITS: &str = "ann\t30\nbob\t4\ncy\t12\n";
 const LONG_VISITS: &str = "ann\t30\ncy\t12\n";
+pub const LOCAL: &[&str] = &["-x", "local"];
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
@@ -37,15 +38,15 @@ pub struct Times {
 }
 
 pub fn run(options: &Options) -> Result<Times> {
-    measure(&options.binary.locate()?, &options.pig, options.runs)
+    measure(&options.binary.locate()?, LOCAL, &options.pig, options.runs)
 }
 
 /// Times both commands in turn.
-pub fn measure(pigiron: &Path, pig: &apache_pig::Pig, runs: u32) -> Result<Times> {
+pub fn measure(pigiron: &Path, mode: &[&str], pig: &apache_pig::Pig, runs: u32) -> Result<Times> {
     let mut best = Times { pigiron: f64::INFINITY, apache_pig: f64::INFINITY, runs };
     for _ in 0..runs {
-        best.pigiron = best.pigiron.min(seconds(&mut Command::new(pigiron)).context("pigiron failed")?);
-        best.apache_pig = best.apache_pig.min(seconds(&mut pig.command()?).context("Apache Pig failed")?);
+        best.pigiron = best.pigiron.min(seconds(Command::new(pigiron).args(mode)).context("pigiron failed")?);
+        best.apache_pig = best.apache_pig.min(seconds(pig.command()?.args(LOCAL)).context("Apache Pig failed")?);
     }
     Ok(best)
 }
@@ -75,7 +76,7 @@ fn seconds(command: &mut Command) -> Result<f64> {
     let folder = scratch.path();
     fs::write(folder.join("script.pig"), SCRIPT)?;
     fs::write(folder.join("visits.tsv"), VISITS)?;
-    let cost = process::measure(command.args(["-x", "local", "script.pig"]).current_dir(folder), TIME_LIMIT)?;
+    let cost = process::measure(command.arg("script.pig").current_dir(folder), TIME_LIMIT)?;
     let stored = answer::stored_in(&folder.join("long_visits"))?;
     ensure!(stored == LONG_VISITS, "it stored {stored:?} instead of {LONG_VISITS:?}");
     Ok(cost.seconds)

@@ -51,7 +51,7 @@ pub fn run(options: &Options, contest: &contest::Options) -> Result<bool> {
         verdicts.extend(targets.judge(&results));
         all.push(results);
     }
-    let start_up = startup::measure(&contest.binary.locate()?, &contest.pig, START_UP_RUNS)?;
+    let start_up = startup::measure(&contest.binary.locate()?, startup::LOCAL, &contest.pig, START_UP_RUNS)?;
     println!("{start_up}");
     verdicts.push(("Start-up: Apache Pig / pigiron".to_owned(), Some(start_up.ratio()), START_UP));
     println!("### Targets\n\n{}", table(&verdicts));

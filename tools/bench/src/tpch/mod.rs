@@ -94,6 +94,16 @@ pub fn expert_suite(options: &Options) -> Result<Suite> {
     Ok(Suite { jobs: jobs(&suite, options)?.into_iter().map(|(_, job)| job).collect(), ..suite })
 }
 
+/// The expert scripts, beside the official SQL in Spark.
+pub fn spark_suite(options: &Options) -> Result<Suite> {
+    let mut suite = tables_at("TPC-H", options.scale)?;
+    for (query, mut job) in jobs(&suite, options)? {
+        job.forms.push(Form { engine: Engine::Spark, mode: "official", program: query.official_sql(options.scale)? });
+        suite.jobs.push(job);
+    }
+    Ok(suite)
+}
+
 /// The expert scripts, beside the naive ones.
 pub fn naive_suite(options: &Options) -> Result<Suite> {
     let mut suite = tables_at("Naive TPC-H", options.scale)?;
