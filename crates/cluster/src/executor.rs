@@ -122,10 +122,10 @@ impl Site<'_> {
                 Default::default(),
             );
             let listening = news.try_for_each(async |news| {
-                if let Reply::Ended(job) = news {
-                    membership.jobs.end(&job)
-                } else {
-                    wake.notify_one()
+                match news {
+                    Reply::Done(job) => membership.jobs.finish(&job),
+                    Reply::Ended(job) => membership.jobs.end(&job),
+                    _ => wake.notify_one(),
                 }
                 Ok(())
             });

@@ -47,7 +47,7 @@ pub(crate) enum Request {
     Submit(Submission),
     /// Gives [`Reply::Welcome`], and then news. The executor is a member for as long as the stream lasts.
     Attend(Member),
-    /// Gives [`Reply::Orders`], unless the job has ended.
+    /// Gives [`Reply::Orders`], unless the job is done.
     Orders {
         job: String,
         unpacked: Vec<Digest>,
@@ -86,6 +86,8 @@ pub(crate) enum Reply {
     Welcome(Member),
     /// There may be a task to poll for.
     Work,
+    /// The job has no more tasks, though its files are still wanted.
+    Done(String),
     Ended(String),
     Orders(ByteBuf, Luggage),
 }

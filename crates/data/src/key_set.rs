@@ -23,8 +23,23 @@ pub struct KeySet {
     /// With a base, bit `n` stands for the integer `base + n`, and the last word is empty. Without one, the words are
     /// a Bloom filter.
     base: Option<i64>,
+    #[serde(with = "as_one_string")]
     words: Vec<u64>,
     distinct: usize,
+}
+
+/// Megabytes of words go to each task on a cluster, and one by one they would take milliseconds.
+mod as_one_string {
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(words: &[u64], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u64>, D::Error> {
+        let bytes: &[u8] = serde::Deserialize::deserialize(from)?;
+        Ok(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
 }
 
 impl Hash for KeySet {

@@ -83,6 +83,13 @@ pub struct Config {
     pub packing: PackingList,
 }
 
+impl Config {
+    /// So many rows are not worth dividing.
+    fn few_rows(&self) -> usize {
+        4 * self.batch_rows
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {

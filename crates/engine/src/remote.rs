@@ -4,6 +4,7 @@
 //! what follows is planned with true sizes. A [`task`] runs one partition of a stage. Its leaves are inlets, and its
 //! ticket says what they give.
 
+mod common;
 mod cut;
 mod gauges;
 mod orders;
@@ -27,6 +28,7 @@ use parking_lot::Mutex;
 use pigiron_udf::{PackingList, Visit};
 use serde::{Deserialize, Serialize};
 
+pub use self::common::Common;
 pub(crate) use self::cut::answers_for_build;
 pub(crate) use self::orders::Route;
 pub(crate) use self::shuffled::Shuffled;
@@ -89,6 +91,9 @@ pub trait Host: Blocks {
     fn folder(&self) -> &Path;
 
     fn cancel(&self) -> &CancellationToken;
+
+    /// The same for all the tasks of one submission.
+    fn common(&self) -> &Common;
 
     fn visit(&self) -> &Arc<Visit>;
 

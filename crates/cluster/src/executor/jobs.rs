@@ -9,10 +9,10 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use parking_lot::Mutex;
 use pigiron_engine::CancellationToken;
+use pigiron_engine::remote::Common;
 use pigiron_udf::Visit;
 use serde_bytes::ByteBuf;
 use tokio::runtime::Handle;
-use tokio::sync::OnceCell;
 use tonic::transport::Channel;
 
 use crate::protocol::{Digest, Luggage, Reply, Request, ask};
@@ -27,37 +27,46 @@ pub struct Jobs {
     pub log: Log,
     /// `None` once the membership has ended.
     live: Mutex<Option<HashMap<String, Arc<Job>>>>,
+    /// Locked while orders are asked for, so that they come once, and luggage is unpacked once.
     visits: tokio::sync::Mutex<Vec<(Digest, Weak<Visit>)>>,
 }
 
 pub struct Job {
     pub name: String,
     pub cancel: CancellationToken,
-    /// `None` if the job had ended.
-    orders: OnceCell<Option<(ByteBuf, Arc<Visit>)>>,
+    /// From its first task here until its last anywhere.
+    briefing: Mutex<Option<Arc<Briefing>>>,
     folder: PathBuf,
     runs: AtomicUsize,
     threads: Handle,
 }
 
+/// What a job's tasks share.
+pub struct Briefing {
+    pub orders: ByteBuf,
+    pub visit: Arc<Visit>,
+    pub common: Common,
+    threads: Handle,
+}
+
 impl Jobs {
     pub fn new(folder: &str, scheduler: Channel, log: Log) -> Self {
-        Self {
-            folder: folder.to_owned(),
-            scheduler,
-            log,
-            live: Mutex::new(Some(HashMap::new())),
-            visits: Default::default(),
-        }
+        let live = Mutex::new(Some(HashMap::new()));
+        Self { folder: folder.to_owned(), scheduler, log, live, visits: Default::default() }
     }
 
     pub fn get(&self, name: &str, threads: &Handle) -> Option<Arc<Job>> {
         let new = || {
-            let (cancel, orders, runs) = Default::default();
+            let (cancel, briefing, runs) = Default::default();
             let folder = PathBuf::from(&self.folder).join(name);
-            Arc::new(Job { name: name.to_owned(), cancel, orders, folder, runs, threads: threads.clone() })
+            Arc::new(Job { name: name.to_owned(), cancel, briefing, folder, runs, threads: threads.clone() })
         };
         Some(Arc::clone(self.live.lock().as_mut()?.entry(name.to_owned()).or_insert_with(new)))
+    }
+
+    /// Frees all but its shuffle files.
+    pub fn finish(&self, name: &str) {
+        _ = self.live.lock().as_ref().and_then(|live| live.get(name)?.briefing.lock().take());
     }
 
     pub fn end(&self, name: &str) {
@@ -69,42 +78,38 @@ impl Jobs {
         self.live.lock().take().iter().flatten().for_each(|(_, job)| job.cancel.cancel());
     }
 
-    /// Whether a job that has not ended may be using the visit's workers.
+    /// Whether a job that is under way may be using the visit's workers.
     pub fn need(&self, visit: &Arc<Visit>) -> bool {
-        let is_running = |job: &&Arc<Job>| Arc::strong_count(job) > 1;
-        let uses =
-            |job: &Arc<Job>| job.orders.get().and_then(Option::as_ref).is_some_and(|(_, own)| Arc::ptr_eq(own, visit));
-        self.live.lock().iter().flat_map(HashMap::values).filter(is_running).any(uses)
+        let uses = |job: &Arc<Job>| job.briefing.lock().as_ref().is_some_and(|own| Arc::ptr_eq(&own.visit, visit));
+        self.live.lock().iter().flat_map(HashMap::values).any(uses)
     }
 
-    /// The first task of a job asks for them. `None` if it has ended.
-    pub async fn orders<'a>(&self, job: &'a Job) -> Result<Option<&'a (ByteBuf, Arc<Visit>)>> {
-        let orders = job.orders.get_or_try_init(|| self.ask_for_orders(&job.name)).await?;
-        if orders.is_none() {
-            self.end(&job.name);
-        }
-        Ok(orders.as_ref())
-    }
-
-    async fn ask_for_orders(&self, job: &str) -> Result<Option<(ByteBuf, Arc<Visit>)>> {
-        // Held throughout, so that luggage is unpacked once.
+    /// `None` if the job has no more use for its tasks.
+    pub async fn briefing(&self, job: &Job) -> Result<Option<Arc<Briefing>>> {
         let mut visits = self.visits.lock().await;
+        if let Some(known) = job.briefing.lock().clone() {
+            return Ok(Some(known));
+        }
         visits.retain(|(_, visit)| visit.strong_count() > 0);
-        let held: HashMap<_, _> =
-            visits.iter().filter_map(|(digest, visit)| Some((*digest, visit.upgrade()?))).collect();
-        let request = Request::Orders { job: job.to_owned(), unpacked: held.keys().copied().collect() };
-        let Some(Reply::Orders(orders, Luggage { digest, contents })) =
-            ask(&self.scheduler, &request).await?.try_next().await?
-        else {
+        let held: HashMap<_, _> = visits.iter().filter_map(|(digest, it)| Some((*digest, it.upgrade()?))).collect();
+        let request = Request::Orders { job: job.name.clone(), unpacked: held.keys().copied().collect() };
+        let reply = ask(&self.scheduler, &request).await?.try_next().await?;
+        let Some(Reply::Orders(orders, Luggage { digest, contents })) = reply else {
+            // No word of its end may be coming.
+            _ = (job.runs.load(Ordering::Relaxed) == 0).then(|| self.end(&job.name));
             return Ok(None);
         };
-        if let Some(visit) = held.get(&digest) {
-            return Ok(Some((orders, Arc::clone(visit))));
-        }
-        let contents = contents.ok_or_else(|| Error("the scheduler has not sent the job's files".to_owned()))?;
-        let visit = Visit::begin(&contents).cannot("unpack the job's files")?;
-        visits.push((digest, Arc::downgrade(&visit)));
-        Ok(Some((orders, visit)))
+        let visit = match (held.get(&digest), contents) {
+            (Some(visit), _) => Arc::clone(visit),
+            (None, Some(contents)) => {
+                let visit = Visit::begin(&contents).cannot("unpack the job's files")?;
+                visits.push((digest, Arc::downgrade(&visit)));
+                visit
+            }
+            (None, None) => return Err(Error("the scheduler has not sent the job's files".to_owned())),
+        };
+        let briefing = Briefing { orders, visit, common: Common::default(), threads: job.threads.clone() };
+        Ok(Some(Arc::clone(job.briefing.lock().insert(Arc::new(briefing)))))
     }
 }
 
@@ -119,9 +124,15 @@ impl Job {
 /// By then it has ended, and so have its tasks.
 impl Drop for Job {
     fn drop(&mut self) {
-        let (folder, visit) = (std::mem::take(&mut self.folder), self.orders.take().flatten().map(|(_, visit)| visit));
+        let folder = std::mem::take(&mut self.folder);
+        self.threads.spawn_blocking(|| std::fs::remove_dir_all(folder));
+    }
+}
+
+impl Drop for Briefing {
+    fn drop(&mut self) {
+        let visit = Arc::clone(&self.visit);
         self.threads.spawn(async move {
-            _ = tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder)).await;
             tokio::time::sleep(LINGERING).await;
             tokio::task::spawn_blocking(|| drop(visit));
         });

@@ -20,12 +20,12 @@ use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{FutureExt, TryStreamExt};
 use pigiron_engine::CancellationToken;
-use pigiron_engine::remote::{Blocks, Host, Shelf, run_task};
+use pigiron_engine::remote::{Blocks, Common, Host, Shelf, run_task};
 use pigiron_udf::Visit;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
-use super::jobs::{Job, Jobs};
+use super::jobs::{Briefing, Job, Jobs};
 use crate::protocol::{Member, Request, ask};
 use crate::shuffle::{Address, Peers, read_own};
 use crate::{Context, Error, Result};
@@ -109,13 +109,13 @@ impl Membership {
         let cell = |position: usize| row.columns().get(position)?.as_binary_opt::<i32>()?.iter().next()?;
         let job = cell(0).and_then(|name| self.jobs.get(&String::from_utf8_lossy(name), &self.workers));
         let Some((job, ticket)) = job.zip(cell(1)) else { return Ok(()) };
-        let Some((orders, visit)) = self.jobs.orders(&job).await? else { return Ok(()) };
+        let Some(briefing) = self.jobs.briefing(&job).await? else { return Ok(()) };
         let (start, (file, folder)) = (Instant::now(), job.next_run());
         let task =
-            Task { membership: Arc::clone(&self), job: Arc::clone(&job), visit: Arc::clone(visit), file, folder };
+            Task { membership: Arc::clone(&self), job: Arc::clone(&job), briefing: Arc::clone(&briefing), file, folder };
         let report = {
-            let _running = self.stop_workers_if_cancelled(&job, visit);
-            run_task(orders, ticket, Arc::new(task)).await
+            let _running = self.stop_workers_if_cancelled(&job, &briefing.visit);
+            run_task(&briefing.orders, ticket, Arc::new(task)).await
         };
         // A signal that stops the executor first removes its files. Whatever fails then is not the job's fault.
         let is_cut_short = job.cancel.is_cancelled() || !Path::new(&self.jobs.folder).exists();
@@ -146,7 +146,7 @@ impl Membership {
 struct Task {
     membership: Arc<Membership>,
     job: Arc<Job>,
-    visit: Arc<Visit>,
+    briefing: Arc<Briefing>,
     file: usize,
     folder: PathBuf,
 }
@@ -172,7 +172,11 @@ impl Host for Task {
     }
 
     fn visit(&self) -> &Arc<Visit> {
-        &self.visit
+        &self.briefing.visit
+    }
+
+    fn common(&self) -> &Common {
+        &self.briefing.common
     }
 
     fn write(

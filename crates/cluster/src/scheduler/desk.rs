@@ -50,7 +50,8 @@ pub struct Desk {
 }
 
 struct Job {
-    orders: ByteBuf,
+    /// Until its tasks are done.
+    orders: Option<ByteBuf>,
     luggage: (Digest, Arc<ByteBuf>),
     driver: UnboundedSender<Reply>,
 }
@@ -65,9 +66,9 @@ impl Answer for Desk {
                     Some(Reply::Members(self.members.0.lock().values().map(|it| it.0.clone()).collect()))
                 }
                 Request::Orders { job, unpacked } => {
-                    self.jobs.lock().get(&job).map(|Job { orders, luggage, .. }| {
+                    self.jobs.lock().get(&job).and_then(|Job { orders, luggage, .. }| {
                         let contents = (!unpacked.contains(&luggage.0)).then(|| ByteBuf::clone(&luggage.1));
-                        Reply::Orders(orders.clone(), Luggage { digest: luggage.0, contents })
+                        Some(Reply::Orders(orders.clone()?, Luggage { digest: luggage.0, contents }))
                     })
                 }
                 Request::Report { job, executor, report } => {
@@ -132,14 +133,15 @@ impl Desk {
         }
         let (name, (driver, replies)) = (unique_name(), mpsc::unbounded_channel());
         _ = driver.send(Reply::Queued);
-        self.jobs.lock().insert(name.clone(), Job { orders, luggage: (digest, contents), driver: driver.clone() });
+        self.jobs.lock().insert(name.clone(), Job { orders: Some(orders), luggage: (digest, contents), driver: driver.clone() });
         tokio::spawn(async move {
             if let Some(end) =
                 self.follow(&name, &tickets, &driver).await.unwrap_or_else(|error| Some(Reply::Failed(error.0)))
             {
                 _ = driver.send(end);
             }
-            drop(tickets);
+            drop((tickets, self.jobs.lock().get_mut(&name).map(|job| job.orders.take())));
+            self.members.tell(|| Reply::Done(name.clone()));
             driver.closed().await;
             self.jobs.lock().remove(&name);
             self.members.tell(|| Reply::Ended(name.clone()));

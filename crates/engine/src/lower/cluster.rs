@@ -38,7 +38,7 @@ impl Lowering<'_> {
         let build = stage_at(&pair.build.exec).cloned();
         if let (Some(build), Some(probe), false) =
             (&build, stage_at(&pair.probe.exec), answers_for_build(pair.join_type))
-            && let Some((probe, build)) = probe.with_hot_keys_spread(build, 4 * self.config.batch_rows as u64)
+            && let Some((probe, build)) = probe.with_hot_keys_spread(build, self.config.few_rows() as u64)
         {
             (pair.build.exec, pair.probe.exec) = (build.plan(), probe.plan());
             pair.probe.hashed_by.clear();
@@ -65,6 +65,9 @@ impl Lowering<'_> {
         let sampled = Route::Sampled { columns, rows: (SAMPLES_FOR_A_RANGE * most_ranges / rows.partitions()).max(16) };
         let ranges = self.engine.wait(async {
             let sampled = remote.run_into(rows.exec, sampled).await?;
+            if parallel.is_none() && sampled.rows().iter().sum::<u64>() <= self.config.few_rows() as u64 {
+                return Ok(sampled.merged_into(1));
+            }
             let lanes = parallel.unwrap_or_else(|| remote.tasks_for(sampled.bytes()));
             let route = Route::Ranges { bounds: sampled.bounds(&keys, lanes)?, keys: keys.clone(), lanes };
             remote.run_into(sampled.plan(), route).await

@@ -115,7 +115,7 @@ impl Lowering<'_> {
         let positions: Vec<usize> =
             picks.iter().map(|pick| kept.place_of(pick)).collect::<Option<_>>().ok_or_else(missing)?;
         let columns: Vec<Column> = picks.iter().map(|pick| pick.column.clone()).collect();
-        let is_large = kept.rows > 4 * self.config.batch_rows;
+        let is_large = kept.rows > self.config.few_rows();
         let in_order = demand.in_order || kept.is_sorted;
         if let Some((stored, remote)) = kept.stored().zip(self.remote) {
             let id = |place: &usize| Some(columns[positions.iter().position(|own| own == place)?].id);

@@ -170,14 +170,14 @@ fn supply_of(plan: &Exec) -> Option<&Supply> {
 }
 
 /// Whether a plan only reads rows that are ready, so that any number of tasks can run it and no count is off.
-fn is_stored(plan: &Exec) -> bool {
+pub fn is_stored(plan: &Exec) -> bool {
     let is_silent = |expr: &Arc<dyn PhysicalExpr>| match expr.downcast_ref::<PigExpr>() {
         Some(expr) => !expr.spec.expr.any(&mut |it| !matches!(it.kind, Kind::Column(_) | Kind::Key | Kind::Literal(_))),
         None => expr.is::<expressions::Column>(),
     };
     match plan.downcast_ref::<ProjectionExec>() {
         Some(projection) => projection.expr().iter().all(|it| is_silent(&it.expr)) && is_stored(projection.input()),
-        None => matches!(supply_of(plan), Some(Supply::Stage(_) | Supply::Rows(..))),
+        None => matches!(operator_of(plan), Some(Operator::Inlet(Inlet { scan: None, .. }))),
     }
 }
 

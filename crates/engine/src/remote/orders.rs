@@ -38,6 +38,8 @@ pub struct Work {
     pub seed: u64,
     /// Whether a task might give other rows if it ran again, and so has to take their fingerprint.
     pub may_vary: bool,
+    /// A task whose rows are in one lane and no more than this sends a copy of them in its report.
+    pub reported_bytes: u64,
 }
 
 /// How a stage's rows are divided into lanes.
@@ -92,6 +94,7 @@ pub struct Block {
     pub shelf: Shelf,
     pub lane: usize,
     pub rows: u64,
+    pub copy: Option<Packed>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,7 +105,7 @@ pub enum Report {
 }
 
 /// A block could not be read.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Unread {
     pub executor: String,
     pub cause: String,
@@ -122,6 +125,7 @@ pub struct Summary {
     pub bytes: u64,
     pub fingerprint: u64,
     pub sample: Packed,
+    pub copy: Option<Packed>,
 }
 
 /// Rows as an Arrow stream.

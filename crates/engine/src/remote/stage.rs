@@ -46,7 +46,7 @@ impl Stage {
     pub async fn run(remote: &Arc<Remote>, plan: Exec, route: Route) -> Result<Arc<Self>> {
         let tasks = plan.output_partitioning().partition_count();
         let encoded = Codec::local(&remote.reports).encode(Arc::clone(&plan))?.into();
-        let work = Work { plan: encoded, route, seed: RandomState::new().hash_one(()), may_vary: may_vary(&plan) };
+        let work = Work { plan: encoded, route, seed: RandomState::new().hash_one(()), may_vary: may_vary(&plan), reported_bytes: remote.embedded_bytes() / tasks.max(1) as u64 };
         let outputs = Mutex::new(std::iter::repeat_with(|| None).take(tasks).collect());
         let stage = Arc::new(Self { remote: Arc::clone(remote), plan, work, outputs, submitted: Default::default() });
         stage.make((0..tasks).collect(), false).await.map(|()| stage)
@@ -67,8 +67,9 @@ impl Stage {
 
     /// `None` if it is empty.
     pub fn block(&self, task: usize, lane: usize) -> Option<Block> {
-        let block = |output: &Output| Some(Block { shelf: output.shelf.clone(), lane, rows: output.rows[lane] });
-        self.output(task, |output| (output.rows[lane] > 0).then(|| block(output))?)
+        self.output(task, |Output { shelf, rows, summary }| {
+            (rows[lane] > 0).then(|| Block { shelf: shelf.clone(), lane, rows: rows[lane], copy: summary.copy.clone() })
+        })
     }
 
     /// Runs again those of these tasks whose rows are lost.
@@ -101,7 +102,7 @@ impl Stage {
 
     fn lacks(&self, task: usize) -> bool {
         self.outputs.lock()[task].as_ref().is_none_or(|(output, since)| {
-            output.rows.iter().any(|&rows| rows > 0) && self.remote.has_lost(&output.shelf, *since)
+            output.summary.copy.is_none() && output.rows.iter().any(|&rows| rows > 0) && self.remote.has_lost(&output.shelf, *since)
         })
     }
 

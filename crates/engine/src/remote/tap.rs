@@ -29,6 +29,8 @@ pub struct Tap {
     addresses: Vec<u32>,
     /// Starts at another place in each task, so that small ones do not all fill the same lane.
     dealt: usize,
+    /// All the rows, for as long as they are within so many bytes.
+    copy: Option<(Vec<RecordBatch>, u64)>,
     summary: Summary,
 }
 
@@ -53,7 +55,8 @@ impl Tap {
         }
         let (schema, route, dealt) = (Schema::new(fields).into(), work.route.clone(), partition * DEALT_AT_ONCE);
         let (takes_fingerprint, summary) = (work.may_vary, Summary::default());
-        Ok(Self { schema, route, takes_fingerprint, ranges, sampler, addresses, dealt, summary })
+        let copy = route.lanes().is_none().then(|| (Vec::new(), work.reported_bytes));
+        Ok(Self { schema, route, copy, takes_fingerprint, ranges, sampler, addresses, dealt, summary })
     }
 
     pub fn lanes(&self) -> Option<Partitioning> {
@@ -84,7 +87,12 @@ impl Tap {
                 Some((self.dealt..).take(count).map(|row| row / DEALT_AT_ONCE % lanes).collect())
             }
             (_, Route::Hash { .. }) => None,
-            _ => return compact(rows),
+            _ => {
+                let rows = compact(rows)?;
+                self.copy.take_if(|(_, most)| self.summary.bytes > *most);
+                self.copy.iter_mut().for_each(|(copy, _)| copy.push(rows.clone()));
+                return Ok(rows);
+            }
         };
         self.dealt += count;
         let mut columns = as_types(rows.columns().iter(), &self.schema)?;
@@ -98,6 +106,7 @@ impl Tap {
         if let Some(sample) = self.sampler.as_ref().map(Sampler::finish).transpose()? {
             self.summary.sample = Packed::of(&sample.schema(), std::slice::from_ref(&sample))?;
         }
+        self.summary.copy = self.copy.take().map(|(rows, _)| Packed::of(&self.schema, &rows)).transpose()?;
         Ok(std::mem::take(&mut self.summary))
     }
 }

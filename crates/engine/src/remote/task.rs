@@ -14,7 +14,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use parking_lot::Mutex;
 use pigiron_plan::Column;
 
-use super::orders::{Block, Feed, Orders, Output, Report, Spout, Ticket, Unread};
+use super::orders::{Block, Feed, Orders, Output, Packed, Report, Spout, Ticket, Unread};
 use super::tap::{Tap, as_types};
 use super::{Blocks, Host, gauges};
 use crate::error::{Error, Result, external};
@@ -32,7 +32,6 @@ const BLOCKS_AHEAD: usize = 4;
 pub struct Feeds {
     feeds: HashMap<Spout, Feed>,
     host: Arc<dyn Host>,
-    unread: Mutex<Option<Unread>>,
 }
 
 /// Gives the report, for [`super::Event::Report`]. It computes on the thread that polls it, which needs a deep stack.
@@ -47,14 +46,14 @@ async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Re
     let Orders { work, batch_rows, spill_bytes, feeds: shared } = postcard::from_bytes(orders)?;
     let Ticket { partition, feeds: own } = postcard::from_bytes(ticket)?;
     let feeds = shared.into_iter().chain(own).collect();
-    let feeds = Arc::new(Feeds { feeds, host: Arc::clone(&host), unread: Mutex::default() });
+    let feeds = Arc::new(Feeds { feeds, host: Arc::clone(&host) });
     let (cancel, progress, memory_limit) = (host.cancel().clone(), Some(Arc::default()), Some(host.memory()));
     let config = Config { threads: 1, batch_rows, spill_bytes, memory_limit, cancel, progress, ..Config::default() };
-    let tasks = task_context(&config, Arc::new(Memory::new(&config)?), Arc::clone(&feeds))?;
+    let tasks = task_context(&config, Arc::new(Memory::new(&config)?), feeds)?;
     let seed = Some(AtomicU64::new(work.seed.wrapping_add((partition as u64) << 40)));
     let reports = Arc::new(Reports::new(&config).with_seed(seed));
     let codec = Codec { reports: Arc::clone(&reports), task_folder: Some(host.folder().to_owned()) };
-    let plan = codec.decode(&work.plan, &tasks)?;
+    let plan = host.common().with_shared_tables(codec.decode(&work.plan, &tasks)?)?;
 
     let tap = Tap::new(&work, &plan.schema(), partition)?;
     let (schema, lanes, tap) = (Arc::clone(&tap.schema), tap.lanes(), Arc::new(Mutex::new(tap)));
@@ -66,7 +65,7 @@ async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Re
     let rows = rows.inspect_err(move |error| _ = failing.set(error.clone())).map_err(external);
     let written = host.write(Box::pin(RecordBatchStreamAdapter::new(schema, rows)), lanes, tasks).await;
     Error::check(&config.cancel)?;
-    if let Some(unread) = feeds.unread.lock().take().filter(|_| written.is_err()) {
+    if let Some(unread) = host.common().unread.lock().clone().filter(|_| written.is_err()) {
         return Ok(Report::Unread(unread));
     }
     let unwritten = |cause| Error::run_time(format!("an executor cannot write a shuffle file: {cause}"));
@@ -128,13 +127,16 @@ impl Feeds {
 
     fn give_up(&self, unread: Unread) -> Error {
         let error = Error::run_time(unread.cause.clone());
-        self.unread.lock().get_or_insert(unread);
+        self.host.common().unread.lock().get_or_insert(unread);
         error
     }
 }
 
 /// A block that ends early fails like one that cannot be reached.
 pub fn read(blocks: &dyn Blocks, block: &Block) -> BoxStream<'static, Result<RecordBatch, Unread>> {
+    if let Some(Ok(batches)) = block.copy.as_ref().map(Packed::batches) {
+        return stream::iter(batches).map(Ok).boxed();
+    }
     let (executor, mut left) = (block.shelf.executor.clone(), block.rows as i64);
     let counted =
         blocks.read(&block.shelf, block.lane).map(Some).chain(stream::iter([None])).map(move |rows| match rows {
