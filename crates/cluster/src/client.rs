@@ -103,10 +103,7 @@ impl Scheduler {
             let mut replies = ask(&self.channel, request).await?;
             Ok((replies.try_next().await?, replies))
         };
-        asked.await.map_err(|Error(cause)| {
-            let hint = if cause.contains("ertificate") { "; it was started with other `--certificates`" } else { "" };
-            Error(format!("cannot use the scheduler at {}: {cause}{hint}", self.url))
-        })
+        asked.await.map_err(|Error(cause)| Error(format!("cannot use the scheduler at {}: {cause}", self.url)))
     }
 
     fn idle(&self) -> Error {

@@ -27,6 +27,7 @@ use pigiron_storage::Scratch;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tonic::service::Routes;
+use tonic::transport::Uri;
 
 use self::jobs::Jobs;
 use self::tasks::{Engine, Membership};
@@ -50,6 +51,14 @@ pub struct Options {
 
 /// Runs until it fails. A scheduler that cannot be reached is waited for.
 pub fn run(options: &Options, keys: &Keys, log: Log) -> Result<()> {
+    let is_host = |host: &String| {
+        format!("https://{host}:1")
+            .parse::<Uri>()
+            .is_ok_and(|uri| uri.host() == Some(host) && uri.port_u16() == Some(1))
+    };
+    if let Some(host) = options.advertise.as_ref().filter(|host| !is_host(host)) {
+        return Err(Error(format!("`--advertise` needs a host's name or address with no port, not `{host}`")));
+    }
     let folder = Scratch::new().cannot("make a folder for shuffle files")?;
     let folder = folder.path().to_string_lossy().into_owned();
     let mut workers = tokio::runtime::Builder::new_multi_thread();

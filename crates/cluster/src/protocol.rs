@@ -95,7 +95,9 @@ pub(crate) enum Reply {
 pub(crate) type Replies = BoxStream<'static, Result<Reply>>;
 
 fn trouble(status: Status) -> Error {
-    Error(std::error::Error::source(&status).map_or_else(|| status.message().to_owned(), root_cause))
+    let cause = std::error::Error::source(&status).map_or_else(|| status.message().to_owned(), root_cause);
+    let hint = if cause.contains("ertificate") { "; it was started with other `--certificates`" } else { "" };
+    Error(format!("{cause}{hint}"))
 }
 
 pub(crate) async fn ask(channel: &Channel, request: &Request) -> Result<Replies> {

@@ -265,7 +265,7 @@ impl<'a> Run<'a> {
         let is_here = matches!(&plan.op, Op::Use { relation, .. } if self.kept[relation].stored().is_none());
         self.engine.wait(async {
             let mut batches = match self.remote.as_ref().filter(|_| !is_here) {
-                Some(remote) => remote.run(rows.exec).await?.fetch(),
+                Some(remote) => remote.materialize(rows.exec).await?.fetch(),
                 None => {
                     // Concatenate runs its input on the workers, even one partition, while this thread takes the rows.
                     let is_serial = rows.partitions() == 1 && rows.is_large;

@@ -36,8 +36,8 @@ pub struct Argument {
     pub constant: Option<Value>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(into = "CallSite", try_from = "CallSite")]
+#[derive(Clone, Serialize)]
+#[serde(into = "CallSite")]
 pub struct Call(Arc<(CallSite, Binding)>);
 
 impl Call {
@@ -62,6 +62,15 @@ impl Call {
             Body::Kernel(kernel) | Body::Reduction { finish: Finish::Kernel(kernel), .. } => Some(kernel.as_ref()),
             _ => None,
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Call {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let site = CallSite::deserialize(from)?;
+        let name = site.name.clone();
+        let refused = |cause: &_| crate::note_refusal(&format!("`{name}`: {cause}"));
+        Self::try_from(site).inspect_err(refused).map_err(serde::de::Error::custom)
     }
 }
 

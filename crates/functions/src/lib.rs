@@ -28,5 +28,5 @@ pub use fold::{Feed, Fold, Partial, Parts, Steps, Streaming, bags_of_states};
 pub use function::Function;
 pub use registry::{Topic, find, topics};
 pub use text::java::to_string as java_text;
-pub use user::{Directory, FuncSpec, Home, provide};
+pub use user::{Directory, FuncSpec, Home, note_refusal, provide, take_refusal};
 pub use utility::with_random_seed;

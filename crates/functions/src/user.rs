@@ -1,5 +1,6 @@
 //! How a plan names a function that is not built in: by plain data, from which its provider can bind it again.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -61,6 +62,20 @@ impl fmt::Debug for Home {
 /// Says, for the whole process, what binds the calls whose home has this provider.
 pub fn provide(provider: &'static str, bind: Bind) {
     PROVIDERS.write().unwrap_or_else(PoisonError::into_inner).insert(provider, bind);
+}
+
+thread_local! {
+    static REFUSAL: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Notes why a function or a format cannot be bound again as a plan is decoded. The decoder keeps no message.
+pub fn note_refusal(cause: &impl fmt::Display) {
+    REFUSAL.set(Some(cause.to_string()));
+}
+
+/// What this thread has noted since it last asked.
+pub fn take_refusal() -> Option<String> {
+    REFUSAL.take()
 }
 
 /// What a session has registered.

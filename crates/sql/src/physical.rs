@@ -69,6 +69,8 @@ fn physical(sql: &Sql, mut session: SessionState, plan: LogicalPlan, inputs: Vec
         options.execution.target_partitions = options.execution.target_partitions.max(2);
     }
     options.optimizer.enable_round_robin_repartition = !forecast.is_on_cluster;
+    // Its other union relies on knowing how its inputs are partitioned, which a shuffle does not tell it.
+    options.optimizer.prefer_existing_union = forecast.is_on_cluster;
     // No leaf would take these filters.
     options.optimizer.enable_join_dynamic_filter_pushdown = false;
     options.optimizer.enable_aggregate_dynamic_filter_pushdown = false;

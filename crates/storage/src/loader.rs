@@ -181,7 +181,9 @@ impl TryFrom<(FuncSpec, Carried)> for Loader {
     type Error = Error;
 
     fn try_from((spec, texts): (FuncSpec, Carried)) -> Result<Self> {
-        Self::of(&spec).inspect(|loader| SideText::unpack(loader.format.side_texts(), texts))
+        Self::of(&spec)
+            .inspect(|loader| SideText::unpack(loader.format.side_texts(), texts))
+            .inspect_err(pigiron_functions::note_refusal)
     }
 }
 

@@ -257,7 +257,7 @@ impl TryFrom<(FuncSpec, Compression, Carried)> for Storer {
     type Error = Error;
 
     fn try_from((spec, compression, texts): (FuncSpec, Compression, Carried)) -> Result<Self> {
-        let format = format::storer(&spec)?;
+        let format = format::storer(&spec).inspect_err(pigiron_functions::note_refusal)?;
         SideText::unpack(format.side_texts(), texts);
         Ok(Self { format, spec, compression }.with_compression(compression))
     }

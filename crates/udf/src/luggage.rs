@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Owner, Pool, Target};
 
 const MOST_BYTES: u64 = 1 << 30;
+/// A larger file is data, which travels only if the script asks.
+const MOST_BYTES_UNASKED: u64 = 16 << 20;
 
 static VISITS: Mutex<Vec<Weak<Visit>>> = Mutex::new(Vec::new());
 
@@ -26,6 +28,8 @@ pub struct PackingList {
     pub owner: Owner,
     /// A relative path starts from the process's folder. One that is not a file is left out.
     pub files: BTreeSet<PathBuf>,
+    /// The same, for those that the code only seems to need.
+    pub likely: BTreeSet<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +44,9 @@ impl PackingList {
     pub fn pack(&self) -> Result<Vec<u8>> {
         let folder = env::current_dir().map_err(|cause| Failure::new(format!("no working folder: {cause}")))?;
         let (mut files, mut total) = (BTreeMap::new(), 0);
-        for path in self.files.iter().map(|path| normal(&folder.join(path))) {
+        let is_small = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.len() <= MOST_BYTES_UNASKED);
+        for path in self.files.iter().chain(self.likely.iter().filter(is_small)).map(|path| normal(&folder.join(path)))
+        {
             let Some(file) = path.metadata().ok().filter(|file| file.is_file()) else { continue };
             let unsent =
                 |cause: String| Failure::new(format!("cannot send {} to the cluster: {cause}", path.display()));
@@ -88,10 +94,15 @@ impl Visit {
         }
         let (owner, files) = (Owner::default(), files.into_keys().collect());
         let visit = Arc::new(Self { guest, owner, pools: Mutex::default(), folder, files, absent, copies });
-        let mut visits = VISITS.lock();
-        visits.retain(|visit| visit.strong_count() > 0);
-        visits.push(Arc::downgrade(&visit));
+        visit.resume();
         Ok(visit)
+    }
+
+    /// From now on, its session's paths lead to these files, and not to those that it has sent in between.
+    pub fn resume(self: &Arc<Self>) {
+        let (mut visits, own) = (VISITS.lock(), Arc::downgrade(self));
+        visits.retain(|visit| visit.strong_count() > 0 && !visit.ptr_eq(&own));
+        visits.push(own);
     }
 
     /// Tells the functions that have run that their job is over, which can still fail it.

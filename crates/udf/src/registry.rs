@@ -87,9 +87,9 @@ impl Registry {
         let script =
             |entry: &Entry| if let Entry::Function { script, .. } = entry { Some(script.path.clone()) } else { None };
         let scripts: BTreeSet<_> = self.names.values().filter_map(script).collect();
-        let modules = scripts.iter().flat_map(|script| imports::beside(script.as_ref()));
-        let files = modules.chain(self.pools.lock().iter().flat_map(|pool| pool.files())).collect();
-        PackingList { owner: self.owner, files }
+        let likely = scripts.iter().flat_map(|script| imports::beside(script.as_ref())).collect();
+        let files = self.pools.lock().iter().flat_map(|pool| pool.files()).collect();
+        PackingList { owner: self.owner, files, likely }
     }
 
     /// Tells the functions that have run that their job is over, which can still fail it.

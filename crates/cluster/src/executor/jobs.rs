@@ -108,6 +108,7 @@ impl Jobs {
             }
             (None, None) => return Err(Error("the scheduler has not sent the job's files".to_owned())),
         };
+        visit.resume();
         let briefing = Briefing { orders, visit, common: Common::default(), threads: job.threads.clone() };
         Ok(Some(Arc::clone(job.briefing.lock().insert(Arc::new(briefing)))))
     }

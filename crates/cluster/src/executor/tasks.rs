@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use arrow::array::{AsArray, RecordBatch};
 use async_trait::async_trait;
@@ -29,6 +29,8 @@ use super::jobs::{Briefing, Job, Jobs};
 use crate::protocol::{Member, Request, ask};
 use crate::shuffle::{Address, Peers, read_own};
 use crate::{Context, Error, Result};
+
+const TIME_TO_BE_STOPPED: Duration = Duration::from_millis(100);
 
 pub struct Membership {
     pub member: Member,
@@ -111,13 +113,22 @@ impl Membership {
         let Some((job, ticket)) = job.zip(cell(1)) else { return Ok(()) };
         let Some(briefing) = self.jobs.briefing(&job).await? else { return Ok(()) };
         let (start, (file, folder)) = (Instant::now(), job.next_run());
-        let task =
-            Task { membership: Arc::clone(&self), job: Arc::clone(&job), briefing: Arc::clone(&briefing), file, folder };
-        let report = {
+        let task = Task {
+            membership: Arc::clone(&self),
+            job: Arc::clone(&job),
+            briefing: Arc::clone(&briefing),
+            file,
+            folder,
+        };
+        let (report, has_failed) = {
             let _running = self.stop_workers_if_cancelled(&job, &briefing.visit);
             run_task(&briefing.orders, ticket, Arc::new(task)).await
         };
-        // A signal that stops the executor first removes its files. Whatever fails then is not the job's fault.
+        // A signal that stops the executor removes its files, and often reaches its children first. Whatever fails then
+        // is not the job's fault.
+        if has_failed {
+            tokio::time::sleep(TIME_TO_BE_STOPPED).await;
+        }
         let is_cut_short = job.cancel.is_cancelled() || !Path::new(&self.jobs.folder).exists();
         let fate = if is_cut_short { "was stopped after" } else { "took" };
         (self.jobs.log)(&format!("a task of job {} {fate} {:.3} s", job.name, start.elapsed().as_secs_f64()));

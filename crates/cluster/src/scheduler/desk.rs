@@ -26,6 +26,9 @@ use crate::{Context, Error, Log, Result, unique_name};
 /// Ballista takes a lost executor's tasks back in its own time, and does not say when.
 const TIME_TO_TAKE_BACK: Duration = Duration::from_millis(10);
 
+/// A task that was running on so many executors as they were lost is taken to be what ends them.
+const MOST_LOSSES_FOR_A_TASK: usize = 4;
+
 type Replies = BoxStream<'static, Reply>;
 
 #[derive(Default)]
@@ -54,6 +57,8 @@ struct Job {
     orders: Option<ByteBuf>,
     luggage: (Digest, Arc<ByteBuf>),
     driver: UnboundedSender<Reply>,
+    /// By partition.
+    losses: HashMap<usize, usize>,
 }
 
 impl Answer for Desk {
@@ -113,12 +118,34 @@ impl Desk {
             sender.closed().await;
             self.members.0.lock().remove(&name);
             (self.log)(&format!("the executor at {place} is lost"));
+            self.count_loss(&name).await;
             let stopped = ExecutorStoppedParams { executor_id: name, reason: "its stream has ended".to_owned() };
             _ = self.ballista.executor_stopped(tonic::Request::new(stopped)).await;
             tokio::time::sleep(TIME_TO_TAKE_BACK).await;
             self.members.wake();
         });
         Ok(UnboundedReceiverStream::new(news).boxed())
+    }
+
+    /// Ballista itself would hand a task that kills executors to each in turn, for ever.
+    async fn count_loss(&self, executor: &str) {
+        for running in self.ballista.state.task_manager.get_running_job_cache().values() {
+            let graph = running.execution_graph.read().await;
+            let mut jobs = self.jobs.lock();
+            let Some(job) = jobs.get_mut(graph.job_name()) else { continue };
+            for task in graph.running_tasks().iter().filter(|task| task.executor_id == executor) {
+                let all = graph.stages().get(&task.stage_id).and_then(|stage| stage.task_infos());
+                let partition = all.and_then(|all| all.get(task.task_id)?.global_input_partition_ids.first());
+                let losses = job.losses.entry(partition.copied().unwrap_or_default()).or_default();
+                *losses += 1;
+                if *losses >= MOST_LOSSES_FOR_A_TASK {
+                    let why = format!(
+                        "{losses} executors were lost while they ran the same task, perhaps for want of memory"
+                    );
+                    _ = job.driver.send(Reply::Failed(why));
+                }
+            }
+        }
     }
 
     fn submit(self: Arc<Self>, Submission { orders, luggage, tickets }: Submission) -> Result<Replies> {
@@ -133,7 +160,10 @@ impl Desk {
         }
         let (name, (driver, replies)) = (unique_name(), mpsc::unbounded_channel());
         _ = driver.send(Reply::Queued);
-        self.jobs.lock().insert(name.clone(), Job { orders: Some(orders), luggage: (digest, contents), driver: driver.clone() });
+        self.jobs.lock().insert(
+            name.clone(),
+            Job { orders: Some(orders), luggage: (digest, contents), driver: driver.clone(), losses: HashMap::new() },
+        );
         tokio::spawn(async move {
             if let Some(end) =
                 self.follow(&name, &tickets, &driver).await.unwrap_or_else(|error| Some(Reply::Failed(error.0)))

@@ -1,6 +1,5 @@
 //! The driver's side of a run on a cluster: what it brings back from a job, and when it has to start again.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,23 +16,24 @@ use crate::physical::Exec;
 use crate::remote::Remote;
 
 const MOST_STARTS: usize = 4;
+const SHELL_MARKS: &str = "\"'`|&;<>()=";
 
 /// With the commands' files. As in Pig, a command's own program need not be named in SHIP.
 pub(super) fn packing_list(engine: &Engine, dataflow: &Dataflow, outputs: &[RelationId]) -> PackingList {
-    let PackingList { owner, files } = engine.config.packing.clone();
-    let commands = outputs.iter().flat_map(|&output| dataflow.commands(output));
-    let named = commands.flat_map(|command| {
-        let words = command.line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        command.ship.iter().map(String::as_str).chain(words.filter(|word| !word.starts_with('/')))
-    });
-    PackingList { owner, files: named.map(PathBuf::from).chain(files).collect::<BTreeSet<_>>() }
+    let mut list = engine.config.packing.clone();
+    for command in outputs.iter().flat_map(|&output| dataflow.commands(output)) {
+        let words = command.line.split(|letter: char| letter.is_whitespace() || SHELL_MARKS.contains(letter));
+        list.likely.extend(words.filter(|word| !word.starts_with('/')).map(PathBuf::from));
+        list.files.extend(command.ship.iter().map(PathBuf::from));
+    }
+    list
 }
 
 impl Run<'_> {
     /// Rows of more than `most_bytes` stay on the executors. With no such limit, they are an output's.
     pub(super) async fn collect_from(&self, remote: &Arc<Remote>, exec: Exec, most_bytes: Option<u64>) -> Result<Part> {
         let (schema, tasks) = (exec.schema(), &self.engine.tasks);
-        let stored = remote.run(exec).await?;
+        let stored = remote.materialize(exec).await?;
         let (bytes, room) = (stored.bytes(), self.engine.memory.for_a_kept_part(1));
         if most_bytes.is_some_and(|most| bytes > most.min(room as u64)) {
             return Ok(Part::away(stored, tasks));

@@ -165,8 +165,8 @@ impl Run<'_> {
             is_counted: count.is_some(),
         };
         let Some(remote) = &self.remote else {
-            let lanes = if rows.is_large && rows.partitions() < threads { 2 * threads } else { 1 };
-            return Ok(Operator::Write(Write { part, lanes, delivery: Delivery::InPlace }).on(rows.exec));
+            let formatters = if rows.is_large && rows.partitions() < threads { 2 * threads } else { 1 };
+            return Ok(Operator::Write(Write { part, formatters, delivery: Delivery::InPlace }).on(rows.exec));
         };
         // With a task for each file, the driver need not cut any.
         let is_dealt = rows.is_large && !self.is_sorted(plan);
@@ -181,7 +181,7 @@ impl Run<'_> {
             Some(depot) => Delivery::Sent(depot.clone(), self.engine.config.split_bytes),
             None => Delivery::Carried,
         };
-        Ok(Operator::Write(Write { part, lanes: 1, delivery }).on(exec))
+        Ok(Operator::Write(Write { part, formatters: 1, delivery }).on(exec))
     }
 
     /// Jobs that share a scan have to run at once. The others run one by one, each with all the memory.

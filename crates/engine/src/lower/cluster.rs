@@ -64,13 +64,13 @@ impl Lowering<'_> {
         let columns = keys.iter().map(|key| key.position).collect();
         let sampled = Route::Sampled { columns, rows: (SAMPLES_FOR_A_RANGE * most_ranges / rows.partitions()).max(16) };
         let ranges = self.engine.wait(async {
-            let sampled = remote.run_into(rows.exec, sampled).await?;
+            let sampled = remote.materialize_as(rows.exec, sampled).await?;
             if parallel.is_none() && sampled.rows().iter().sum::<u64>() <= self.config.few_rows() as u64 {
                 return Ok(sampled.merged_into(1));
             }
             let lanes = parallel.unwrap_or_else(|| remote.tasks_for(sampled.bytes()));
             let route = Route::Ranges { bounds: sampled.bounds(&keys, lanes)?, keys: keys.clone(), lanes };
-            remote.run_into(sampled.plan(), route).await
+            remote.materialize_as(sampled.plan(), route).await
         })?;
         let exec = Operator::Sort(Sort { keys, first: None, gathers: false }).on(ranges.plan());
         Ok(Stream { exec, in_order: true, hashed_by: Vec::new(), ..rows })
@@ -81,7 +81,7 @@ impl Lowering<'_> {
         let (rows, counts) = self.engine.wait(async {
             if rank.dense && !rank.keys.is_empty() {
                 let (schema, last_rank) = (rows.schema(), Route::Sampled { columns: vec![0], rows: 1 });
-                let ranked = remote.run_into(Operator::Rank(rank.clone()).on(rows), last_rank).await?;
+                let ranked = remote.materialize_as(Operator::Rank(rank.clone()).on(rows), last_rank).await?;
                 let mut counts = Vec::new();
                 for (sample, _) in ranked.samples()? {
                     counts.push(
@@ -93,7 +93,7 @@ impl Lowering<'_> {
                 }
                 return Ok((ranked.picked(&Vec::from_iter(1..=schema.fields().len()), schema).plan(), counts));
             }
-            let rows = if stage_below(&rows).is_some() { rows } else { remote.run(rows).await?.plan() };
+            let rows = if stage_below(&rows).is_some() { rows } else { remote.materialize(rows).await?.plan() };
             let counts = stage_below(&rows).map(Shuffled::rows).unwrap_or_default();
             Ok((rows, counts))
         })?;

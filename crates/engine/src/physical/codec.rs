@@ -78,7 +78,11 @@ fn encode(value: Option<&impl Serialize>, out: &mut Vec<u8>) -> Result<()> {
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(external)
+    pigiron_functions::take_refusal();
+    postcard::from_bytes(bytes).map_err(|cause| match pigiron_functions::take_refusal() {
+        Some(refusal) => external(Error::run_time(format!("an executor cannot load {refusal}"))),
+        None => external(cause),
+    })
 }
 
 fn scan_node(plan: &dyn ExecutionPlan) -> Option<Node> {

@@ -39,12 +39,12 @@ pub fn answers_for_build(join: JoinType) -> bool {
 
 impl Remote {
     /// Runs a whole plan, unless it only reads a stage.
-    pub async fn run(self: &Arc<Self>, plan: Exec) -> Result<Shuffled> {
+    pub async fn materialize(self: &Arc<Self>, plan: Exec) -> Result<Shuffled> {
         self.stored(self.cut(plan).await?).await
     }
 
     /// Runs a whole plan, and divides its rows in this way.
-    pub async fn run_into(self: &Arc<Self>, plan: Exec, route: Route) -> Result<Shuffled> {
+    pub async fn materialize_as(self: &Arc<Self>, plan: Exec, route: Route) -> Result<Shuffled> {
         self.stage(self.cut(plan).await?, route).await
     }
 

@@ -13,12 +13,12 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::orders::{Block, Packed, Unread};
 use super::ranges::bounds;
 use super::stage::{MOST_TRIES, Stage, given_up};
-use super::tap::as_types;
+use super::tap::picked;
 use super::task::{in_turn, read};
 use crate::error::Result;
 use crate::inputs::runs;
+use crate::physical::Exec;
 use crate::physical::operator::{Inlet, SortColumn, Supply};
-use crate::physical::{Exec, batch};
 
 /// A partition is worth dividing if it is this many times as large as most.
 const HOT: u64 = 2;
@@ -137,11 +137,7 @@ impl Shuffled {
             let fetch = Fetch { stage: Arc::clone(&stage), task, lane, given: 0, seen: 0, tries: 0, rows: None };
             stream::try_unfold(fetch, async |mut fetch| Ok(fetch.next().await?.map(|rows| (rows, fetch)))).boxed()
         });
-        let picked = move |rows: Result<RecordBatch>| {
-            let rows = rows?;
-            batch(&schema, as_types(picks.iter().map(|&pick| rows.column(pick)), &schema)?, rows.num_rows())
-        };
-        in_turn(blocks).map(picked).boxed()
+        in_turn(blocks).map(move |rows: Result<_>| picked(&rows?, &picks, &schema)).boxed()
     }
 }
 

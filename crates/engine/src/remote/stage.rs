@@ -46,7 +46,13 @@ impl Stage {
     pub async fn run(remote: &Arc<Remote>, plan: Exec, route: Route) -> Result<Arc<Self>> {
         let tasks = plan.output_partitioning().partition_count();
         let encoded = Codec::local(&remote.reports).encode(Arc::clone(&plan))?.into();
-        let work = Work { plan: encoded, route, seed: RandomState::new().hash_one(()), may_vary: may_vary(&plan), reported_bytes: remote.embedded_bytes() / tasks.max(1) as u64 };
+        let work = Work {
+            plan: encoded,
+            route,
+            seed: RandomState::new().hash_one(()),
+            may_vary: may_vary(&plan),
+            reported_bytes: remote.embedded_bytes() / tasks.max(1) as u64,
+        };
         let outputs = Mutex::new(std::iter::repeat_with(|| None).take(tasks).collect());
         let stage = Arc::new(Self { remote: Arc::clone(remote), plan, work, outputs, submitted: Default::default() });
         stage.make((0..tasks).collect(), false).await.map(|()| stage)
@@ -79,10 +85,12 @@ impl Stage {
 
     async fn make(&self, wanted: BTreeSet<usize>, has_been_read: bool) -> Result<()> {
         let (mut submitted, mut cause) = (self.submitted.lock().await, String::new());
-        for _ in 0..MOST_TRIES {
+        for tries in 0..=MOST_TRIES {
             let missing: Vec<_> = wanted.iter().copied().filter(|&task| self.lacks(task)).collect();
             if missing.is_empty() {
                 return Ok(());
+            } else if tries == MOST_TRIES {
+                break;
             }
             let mut events = self.remote.cluster.submit(self.prepare(&missing).await?);
             loop {
@@ -102,7 +110,9 @@ impl Stage {
 
     fn lacks(&self, task: usize) -> bool {
         self.outputs.lock()[task].as_ref().is_none_or(|(output, since)| {
-            output.summary.copy.is_none() && output.rows.iter().any(|&rows| rows > 0) && self.remote.has_lost(&output.shelf, *since)
+            output.summary.copy.is_none()
+                && output.rows.iter().any(|&rows| rows > 0)
+                && self.remote.has_lost(&output.shelf, *since)
         })
     }
 

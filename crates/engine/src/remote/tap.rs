@@ -111,7 +111,12 @@ impl Tap {
     }
 }
 
-pub fn as_types<'a>(columns: impl Iterator<Item = &'a ArrayRef>, schema: &Schema) -> Result<Vec<ArrayRef>> {
+/// These columns of a shuffled batch, in the types that they had.
+pub fn picked(rows: &RecordBatch, picks: &[usize], schema: &SchemaRef) -> Result<RecordBatch> {
+    batch(schema, as_types(picks.iter().map(|&pick| rows.column(pick)), schema)?, rows.num_rows())
+}
+
+fn as_types<'a>(columns: impl Iterator<Item = &'a ArrayRef>, schema: &Schema) -> Result<Vec<ArrayRef>> {
     columns.zip(schema.fields()).map(|(column, field)| Ok(cast(column, field.data_type())?)).collect()
 }
 

@@ -15,13 +15,13 @@ use parking_lot::Mutex;
 use pigiron_plan::Column;
 
 use super::orders::{Block, Feed, Orders, Output, Packed, Report, Spout, Ticket, Unread};
-use super::tap::{Tap, as_types};
+use super::tap::{Tap, picked};
 use super::{Blocks, Host, gauges};
 use crate::error::{Error, Result, external};
 use crate::memory::Memory;
 use crate::physical::codec::Codec;
+use crate::physical::on_a_worker;
 use crate::physical::operator::Inlet;
-use crate::physical::{batch, on_a_worker};
 use crate::reports::Reports;
 use crate::{Config, task_context};
 
@@ -34,11 +34,12 @@ pub struct Feeds {
     host: Arc<dyn Host>,
 }
 
-/// Gives the report, for [`super::Event::Report`]. It computes on the thread that polls it, which needs a deep stack.
-pub async fn run_task(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Vec<u8> {
+/// Gives the report, for [`super::Event::Report`], and whether that fails the job. It computes on the thread that polls it, which needs a deep stack.
+pub async fn run_task(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> (Vec<u8>, bool) {
     let report = AssertUnwindSafe(attempt(orders, ticket, host)).catch_unwind().await;
     let report = report.unwrap_or_else(|_| Err(Error::bug("a task panicked; its executor's log says where")));
-    postcard::to_stdvec(&report.unwrap_or_else(|error| Report::Failed(error.0))).unwrap_or_default()
+    let has_failed = report.is_err();
+    (postcard::to_stdvec(&report.unwrap_or_else(|error| Report::Failed(error.0))).unwrap_or_default(), has_failed)
 }
 
 async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Report> {
@@ -118,11 +119,7 @@ impl Feeds {
             }
             _ => return Err(Error::bug("a task has no feed for one of its inlets")),
         };
-        let picked = move |rows: Result<RecordBatch>| {
-            let rows = rows?;
-            batch(&schema, as_types(picks.iter().map(|&pick| rows.column(pick)), &schema)?, rows.num_rows())
-        };
-        Ok(rows.map(picked).map_err(external).boxed())
+        Ok(rows.map(move |rows| picked(&rows?, &picks, &schema)).map_err(external).boxed())
     }
 
     fn give_up(&self, unread: Unread) -> Error {

@@ -52,3 +52,25 @@ fn files_that_the_executors_lack_are_named() {
     cluster.run(&sandbox, &[], &script).ends(2, "a folder that every machine shares");
     assert_eq!(sandbox.list(""), ["in.txt", "job.pig"]);
 }
+
+#[test]
+fn each_job_has_the_files_that_its_own_commands_name() {
+    let (sandbox, shared) =
+        (Sandbox::new().with("a.sh", "tr a A").with("b.sh", "tr b B").with("only.txt", "B\n"), Sandbox::new());
+    let script = "x = STREAM rows THROUGH `sh a.sh|cat`; y = STREAM rows THROUGH `sh b.sh|grep --file=only.txt`;
+        DUMP x; DUMP y; DUMP x; DUMP y; DUMP x;";
+    let ran = far_from(&sandbox).run(&sandbox, &[], &format!("{}{script}", shared_rows(&shared)));
+    assert_eq!(ran.succeeds(), ["(A,1)\n(b,2)\n"; 3].join("(B,2)\n"));
+}
+
+#[test]
+fn a_package_that_the_executors_lack_is_named() {
+    let code = "import only_here\n@outputSchema('n:int')\ndef same(n):\n    return n";
+    let sandbox = Sandbox::new().with("udfs.py", code).with("site/only_here.py", "");
+    let sandbox = {
+        let site = sandbox.path("site");
+        sandbox.with_env("PYTHONPATH", site)
+    };
+    let script = "REGISTER udfs.py USING python AS py; a = LOAD 'in.txt'; b = FOREACH a GENERATE py.same(1); DUMP b;";
+    Cluster::start().run(&sandbox, &[], script).ends(6, "an executor cannot load `py.same`").ends(6, "only_here");
+}

@@ -107,6 +107,7 @@ fn sql_runs_there_too() {
         "SELECT r.k, count(a.n) FROM rows r LEFT JOIN numbers a ON r.v * 2000 < a.n GROUP BY r.k",
         "SELECT digit, count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers) GROUP BY digit",
         "SELECT n, row_number() OVER (PARTITION BY digit ORDER BY n DESC) FROM numbers",
+        "SELECT digit, count(*) FROM numbers GROUP BY digit UNION ALL SELECT digit, max(n) FROM numbers GROUP BY digit",
         "SELECT n FROM numbers UNION SELECT v * 5000 FROM rows ORDER BY n DESC LIMIT 5",
     ] {
         stages_of(&with_numbers(3000), &SMALL_PIECES[..2], &format!("{ROWS} b = SQL `{query}`; DUMP b;"));

@@ -124,3 +124,12 @@ fn ctrl_c_stops_the_tasks_and_removes_their_files() {
     assert!(!sandbox.has("out"));
     assert_eq!(cluster.run(&sandbox, &[], "a = LOAD 'in.txt'; DUMP a;").succeeds(), "(a,1)\n(b,2)\n");
 }
+
+#[test]
+fn a_task_that_kills_its_executors_is_given_up() {
+    let mut cluster = Cluster::start();
+    (0..3).for_each(|_| cluster.add_executor());
+    let sandbox = Sandbox::new().with("kill.sh", "kill -s KILL $PPID");
+    let script = "a = LOAD 'in.txt'; b = STREAM a THROUGH `sh kill.sh`; DUMP b;";
+    cluster.run(&sandbox, &[], script).ends(6, "4 executors were lost while they ran the same task");
+}

@@ -56,6 +56,9 @@ fn daemons_stay_on_loopback_without_certificates() {
         let mut command = sandbox.command(&[daemon, "--listen", "0.0.0.0:0"]);
         sandbox.finish(command.env_remove("XDG_CONFIG_HOME")).ends(5, "needs mutual TLS");
     }
+    sandbox
+        .finish(sandbox.command(&["executor", "--advertise", "127.0.0.1:1"]).env_remove("XDG_CONFIG_HOME"))
+        .ends(5, "with no port");
 }
 
 #[test]

@@ -24,7 +24,7 @@ use crate::remote::Feeds;
 pub struct Write {
     pub part: PartSpec,
     /// How many batches of one partition are formatted at once. More than one lets a sorted result use every core.
-    pub lanes: usize,
+    pub formatters: usize,
     pub delivery: Delivery,
 }
 
@@ -107,7 +107,7 @@ impl Write {
         tasks: Arc<TaskContext>,
     ) -> datafusion_common::Result<WrittenPart> {
         let failed = |error| external(Error::storage(error, Span::default()));
-        let (lanes, mut file) = (self.lanes, PartWriter::create(&self.part).map_err(failed)?);
+        let (formatters, mut file) = (self.formatters, PartWriter::create(&self.part).map_err(failed)?);
         let write = Arc::new(self);
         let format = |rows: RecordBatch| {
             let write = Arc::clone(&write);
@@ -116,7 +116,7 @@ impl Write {
                 storer.encode(Rows { shape, columns: rows.columns(), count: rows.num_rows() }).map_err(failed)
             };
             async move {
-                if lanes == 1 {
+                if formatters == 1 {
                     return text.await;
                 }
                 on_a_worker(text).await?
@@ -125,7 +125,7 @@ impl Write {
         let count = AtomicU64::new(0);
         let input = input.inspect_ok(|rows| _ = count.fetch_add(rows.num_rows() as u64, Ordering::Relaxed));
         let memory = MemoryConsumer::new("writer").with_can_spill(true).register(tasks.memory_pool());
-        let mut chunks = std::pin::pin!(input.map_ok(format).try_buffered(lanes));
+        let mut chunks = std::pin::pin!(input.map_ok(format).try_buffered(formatters));
         while let Some(chunk) = chunks.try_next().await? {
             file.append(chunk).map_err(failed)?;
             if memory.try_resize(file.held_bytes()).is_err() {
