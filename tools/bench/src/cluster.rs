@@ -27,7 +27,7 @@ enum Part {
     Speed,
     /// A three-line script on a warm cluster, beside Apache Pig
     Startup,
-    /// TPC-H on S3 across network namespaces, and again with executors killed; needs root, `ip` and `rclone`
+    /// TPC-H on S3 across network namespaces, and again with executors killed; needs root, `ip` and `minio`
     Kills,
 }
 

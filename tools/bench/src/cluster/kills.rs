@@ -1,6 +1,5 @@
 //! TPC-H on S3, with each executor in a network namespace of its own; and again, with one lost at a random moment.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
@@ -18,6 +17,8 @@ use crate::{process, report, tpch};
 const KILLS: usize = 20;
 /// In one run of so many the cable is pulled first, so that the others hear nothing of the end.
 const RUNS_FOR_A_SILENCE: usize = 4;
+const S3_PORT: u16 = 9000;
+const DUMMY: &str = "dummy-key";
 const SEED: u64 = 1;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
@@ -26,23 +27,22 @@ struct Rig<'a> {
     suite: &'a Suite,
     machines: &'a Machines,
     scheduler: String,
-    /// The folder that is served as the bucket.
-    bucket: PathBuf,
 }
 
 pub fn run(site: &Site, options: &tpch::Options) -> Result<bool> {
     let (suite, machines, hub) = (tpch::expert_suite(options)?, Machines::new(3)?, Machines::host(0));
-    let bucket = site.folder.join("s3/bucket");
-    fs::create_dir_all(bucket.join("data"))?;
-    for table in &suite.tables {
-        fs::hard_link(&table.path, bucket.join("data").join(table.path.file_name().unwrap_or_default()))?;
-    }
+    let disk = site.folder.join("s3");
+    fs::create_dir_all(disk.join("bucket"))?;
     let mut s3 = Command::new("env");
-    s3.args(machines.on(0)).args(["rclone", "serve", "s3", "--config=", "--etag-hash=", "--auth-key=dummy,dummy"]);
-    let _s3 = Daemon::start(s3.arg(format!("--addr={hub}:9000")).arg(site.folder.join("s3")))?;
+    s3.args(machines.on(0)).args(["minio", "server", "--address", &format!("{hub}:{S3_PORT}")]).arg(disk);
+    s3.envs([("MINIO_ROOT_USER", DUMMY), ("MINIO_ROOT_PASSWORD", DUMMY), ("MINIO_BROWSER", "off"), ("MINIO_UPDATE", "off")]);
+    let _s3 = Daemon::start(s3.env("HOME", &site.folder))?;
     let scheduler = format!("{hub}:50050");
     let _scheduler = Daemon::start(&mut site.command(&machines.on(0), &["scheduler", "--listen", &scheduler]))?;
-    let rig = Rig { site, suite: &suite, machines: &machines, scheduler, bucket };
+    let rig = Rig { site, suite: &suite, machines: &machines, scheduler };
+    for table in &suite.tables {
+        rig.command(&format!("copyFromLocal {} s3://bucket/data/{}.tbl;", table.path.display(), table.name))?;
+    }
     let mut executors = [Some(rig.executor(0)?), Some(rig.executor(1)?)];
 
     let mut usual = Vec::new();
@@ -84,17 +84,28 @@ impl Rig<'_> {
         self.site.executor(&self.machines.on(number + 1), number, &self.scheduler, &listen)
     }
 
+    fn driver(&self) -> Command {
+        let mut driver = self.site.command(&self.machines.on(0), &["-x", "cluster", "--scheduler", &self.scheduler]);
+        driver.arg(format!("-Dfs.s3a.endpoint=http://{}:{S3_PORT}", Machines::host(0)));
+        driver.args(["access", "secret"].map(|key| format!("-Dfs.s3a.{key}.key={DUMMY}")));
+        driver
+    }
+
+    fn command(&self, text: &str) -> Result<()> {
+        process::stdout_of(self.driver().args(["-e", text])).map(drop)
+    }
+
     /// Fails unless the answer is right.
     fn time(&self, job: &Job) -> Result<f64> {
-        let (name, endpoint) = (format!("out-{:x}", rand::random::<u64>()), Machines::host(0));
-        let mut command = self.site.command(&self.machines.on(0), &["-x", "cluster", "--scheduler", &self.scheduler]);
-        command.arg(format!("-Dfs.s3a.endpoint=http://{endpoint}:9000"));
-        command.args(["-Dfs.s3a.access.key=dummy", "-Dfs.s3a.secret.key=dummy", "-p", "data=s3://bucket/data"]);
+        let (name, mut command) = (format!("out-{:x}", rand::random::<u64>()), self.driver());
+        command.args(["-p", "data=s3://bucket/data"]);
         let numbers = self.suite.parameters.iter().map(|(name, value)| format!("{name}={value}"));
         numbers.chain([format!("out=s3://bucket/{name}")]).for_each(|parameter| _ = command.args(["-p", &parameter]));
         let cost =
             process::measure(command.arg(&job.scripts[&Engine::Pigiron]), TIME_LIMIT).context(job.name.clone())?;
-        job.answers.iter().try_for_each(|answer| answer.check(&self.bucket.join(&name))).context(job.name.clone())?;
+        let copy = self.site.folder.join(&name);
+        self.command(&format!("copyToLocal s3://bucket/{name} {};", copy.display()))?;
+        job.answers.iter().try_for_each(|answer| answer.check(&copy)).context(job.name.clone())?;
         Ok(cost.seconds)
     }
 }
