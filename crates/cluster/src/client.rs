@@ -139,6 +139,7 @@ impl Scheduler {
         while let Some(reply) = replies.next().await {
             _ = events.send(match reply {
                 Ok(Reply::Report(report)) => Event::Report(report.into_vec()),
+                Ok(Reply::Gone(executor)) => Event::Gone(executor),
                 Ok(Reply::Finished) => Event::Finished,
                 Ok(Reply::Failed(why)) => Event::Failed(why),
                 Ok(_) => continue,

@@ -81,6 +81,8 @@ pub(crate) enum Reply {
     NoExecutor,
     NoLuggage,
     Report(ByteBuf),
+    /// An executor is lost.
+    Gone(String),
     Finished,
     Failed(String),
     Welcome(Member),

@@ -63,6 +63,8 @@ pub struct Tasks {
 pub enum Event {
     /// What [`run_task`] gave. A task can run more than once.
     Report(Vec<u8>),
+    /// This executor is lost, and all that it held.
+    Gone(String),
     /// Each task has reported.
     Finished,
     /// The scheduler has gone, and with it all that any task has written. It is worth submitting again.

@@ -118,7 +118,7 @@ impl Desk {
             sender.closed().await;
             self.members.0.lock().remove(&name);
             (self.log)(&format!("the executor at {place} is lost"));
-            self.count_loss(&name).await;
+            self.note_loss(&name).await;
             let stopped = ExecutorStoppedParams { executor_id: name, reason: "its stream has ended".to_owned() };
             _ = self.ballista.executor_stopped(tonic::Request::new(stopped)).await;
             tokio::time::sleep(TIME_TO_TAKE_BACK).await;
@@ -127,12 +127,13 @@ impl Desk {
         Ok(UnboundedReceiverStream::new(news).boxed())
     }
 
-    /// Ballista itself would hand a task that kills executors to each in turn, for ever.
-    async fn count_loss(&self, executor: &str) {
+    /// Tells each running job. Ballista itself would hand a task that kills executors to each in turn, for ever.
+    async fn note_loss(&self, executor: &str) {
         for running in self.ballista.state.task_manager.get_running_job_cache().values() {
             let graph = running.execution_graph.read().await;
             let mut jobs = self.jobs.lock();
             let Some(job) = jobs.get_mut(graph.job_name()) else { continue };
+            _ = job.driver.send(Reply::Gone(executor.to_owned()));
             for task in graph.running_tasks().iter().filter(|task| task.executor_id == executor) {
                 let all = graph.stages().get(&task.stage_id).and_then(|stage| stage.task_infos());
                 let partition = all.and_then(|all| all.get(task.task_id)?.global_input_partition_ids.first());

@@ -96,6 +96,7 @@ impl Stage {
             loop {
                 match events.next().await.unwrap_or_else(|| Event::Lost("the scheduler has gone".to_owned())) {
                     Event::Report(report) => self.note(postcard::from_bytes(&report)?, has_been_read, &mut cause)?,
+                    Event::Gone(executor) => self.remote.losses.lock().push(Some(executor)),
                     Event::Finished => break submitted.push(events),
                     Event::Lost(why) => {
                         cause = why;

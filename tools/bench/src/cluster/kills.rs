@@ -35,7 +35,12 @@ pub fn run(site: &Site, options: &tpch::Options) -> Result<bool> {
     fs::create_dir_all(disk.join("bucket"))?;
     let mut s3 = Command::new("env");
     s3.args(machines.on(0)).args(["minio", "server", "--address", &format!("{hub}:{S3_PORT}")]).arg(disk);
-    s3.envs([("MINIO_ROOT_USER", DUMMY), ("MINIO_ROOT_PASSWORD", DUMMY), ("MINIO_BROWSER", "off"), ("MINIO_UPDATE", "off")]);
+    s3.envs([
+        ("MINIO_ROOT_USER", DUMMY),
+        ("MINIO_ROOT_PASSWORD", DUMMY),
+        ("MINIO_BROWSER", "off"),
+        ("MINIO_UPDATE", "off"),
+    ]);
     let _s3 = Daemon::start(s3.env("HOME", &site.folder))?;
     let scheduler = format!("{hub}:50050");
     let _scheduler = Daemon::start(&mut site.command(&machines.on(0), &["scheduler", "--listen", &scheduler]))?;
