@@ -1,6 +1,8 @@
 //! Daemons and drivers that are killed in the middle of a job. A gate holds the job there, so no test depends on time.
 
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use pigiron_cases::wait_until;
 
@@ -113,6 +115,8 @@ fn an_executor_that_falls_silent_is_given_up() {
 
 #[test]
 fn ctrl_c_stops_the_tasks_and_removes_their_files() {
+    // Tests that run in the background ignore the signal, and so would the driver. A handler is not inherited.
+    signal_hook::flag::register_conditional_default(libc::SIGINT, Arc::new(AtomicBool::new(true))).unwrap();
     let cluster = Cluster::start();
     let (sandbox, mut driver) = held(&cluster, &format!("{BY_NUMBER} {REGROUPED} STORE b INTO 'out';"));
     let has_shuffle_files =
