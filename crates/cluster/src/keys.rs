@@ -89,11 +89,13 @@ fn own_folder() -> PathBuf {
 }
 
 fn generate() -> Result<[(&'static str, String); 3], rcgen::Error> {
+    // A handshake with the default, P-384, takes milliseconds, and each run makes one with every executor.
+    let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     authority.distinguished_name.push(DnType::CommonName, format!("{NAME} cluster {}", crate::unique_name()));
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-    let (mut member, key) = (CertificateParams::new([NAME.to_owned()])?, KeyPair::generate()?);
+    let authority = CertifiedIssuer::self_signed(authority, new_key()?)?;
+    let (mut member, key) = (CertificateParams::new([NAME.to_owned()])?, new_key()?);
     member.distinguished_name.push(DnType::CommonName, NAME);
     Ok([
         (AUTHORITY, authority.pem()),

@@ -1,15 +1,17 @@
 //! A compact summary of a join's keys, which lets the scan of the other side drop rows that cannot match.
 
+mod list;
+mod wire;
+
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use arrow::array::{Array, ArrayRef, BooleanArray, Int32Array, Int64Array};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::filter;
-use arrow::datatypes::DataType;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use crate::layout::{as_bytes, downcast};
+pub use self::list::KeyList;
+use self::list::Numbers;
 use crate::{ROWS_AHEAD, Result, prefetch};
 
 /// Integers get one bit each while that takes no more than this, or than a Bloom filter's few bytes for each key.
@@ -23,23 +25,9 @@ pub struct KeySet {
     /// With a base, bit `n` stands for the integer `base + n`, and the last word is empty. Without one, the words are
     /// a Bloom filter.
     base: Option<i64>,
-    #[serde(with = "as_one_string")]
+    #[serde(with = "wire::as_one_string")]
     words: Vec<u64>,
     distinct: usize,
-}
-
-/// Megabytes of words go to each task on a cluster, and one by one they would take milliseconds.
-mod as_one_string {
-    use serde::{Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(words: &[u64], to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_bytes(words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened())
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u64>, D::Error> {
-        let bytes: &[u8] = serde::Deserialize::deserialize(from)?;
-        Ok(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
-    }
 }
 
 impl Hash for KeySet {
@@ -49,12 +37,7 @@ impl Hash for KeySet {
 }
 
 impl KeySet {
-    /// The columns hold keys, as [`crate::key::of`] gives them, other than booleans.
-    pub fn new(columns: &[ArrayRef]) -> Result<Self> {
-        Ok(Self::of(&Numbers::of_valid(columns)?))
-    }
-
-    fn of(numbers: &[i64]) -> Self {
+    pub fn new(KeyList { numbers, .. }: &KeyList) -> Self {
         let (low, high) = numbers.iter().fold((i64::MAX, i64::MIN), |(low, high), &n| (low.min(n), high.max(n)));
         let bloom_words = (numbers.len() * BLOOM_BITS_PER_KEY / 64).next_power_of_two();
         let span = high.abs_diff(low);
@@ -69,17 +52,6 @@ impl KeySet {
             set.words[word] |= bits;
         }
         set
-    }
-
-    /// True only if no two of the keys are equal, and no two are null.
-    pub fn are_unique(columns: &[ArrayRef]) -> Result<bool> {
-        let mut numbers = Numbers::of_valid(columns)?;
-        let (set, nulls) = (Self::of(&numbers), columns.iter().map(|column| column.null_count()).sum::<usize>());
-        if set.base.is_some() {
-            return Ok(nulls < 2 && set.distinct == numbers.len());
-        }
-        numbers.sort_unstable();
-        Ok(nulls < 2 && numbers.is_sorted_by(|a, b| a < b))
     }
 
     /// How many different keys it was built from, or very nearly.
@@ -126,42 +98,11 @@ impl KeySet {
     }
 }
 
-enum Numbers<'a> {
-    Int(&'a [i32]),
-    Long(&'a [i64]),
-    Hashed(Vec<i64>),
-}
-
-impl<'a> Numbers<'a> {
-    fn of(keys: &'a ArrayRef) -> Result<Self> {
-        Ok(match keys.data_type() {
-            DataType::Int32 => Self::Int(downcast::<Int32Array>(keys)?.values()),
-            DataType::Int64 => Self::Long(downcast::<Int64Array>(keys)?.values()),
-            _ => Self::Hashed(
-                as_bytes(keys)?.bytes_iter().map(|key| FixedState::default().hash_one(key) as i64).collect(),
-            ),
-        })
-    }
-
-    fn of_valid(columns: &[ArrayRef]) -> Result<Vec<i64>> {
-        let mut numbers = Vec::with_capacity(columns.iter().map(|column| column.len()).sum());
-        for column in columns {
-            let valid = column.nulls().map(|nulls| filter(column, &BooleanArray::new(nulls.inner().clone(), None)));
-            match Numbers::of(&valid.transpose()?.unwrap_or_else(|| column.clone()))? {
-                Numbers::Int(all) => numbers.extend(all.iter().copied().map(i64::from)),
-                Numbers::Long(all) => numbers.extend_from_slice(all),
-                Numbers::Hashed(all) => numbers.extend(all),
-            }
-        }
-        Ok(numbers)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
-    use arrow::array::StringViewArray;
+    use arrow::array::{Int64Array, StringViewArray};
 
     use super::*;
 
@@ -172,7 +113,7 @@ mod tests {
     #[test]
     fn keys_are_unique_unless_two_are_equal_or_null() {
         let are_unique =
-            |keys: &[Option<i64>]| KeySet::are_unique(&[Arc::new(Int64Array::from(keys.to_vec()))]).unwrap();
+            |keys: &[Option<i64>]| KeyList::of(&(Arc::new(Int64Array::from(keys.to_vec())) as _)).unwrap().are_unique();
         for far in [9, i64::MAX] {
             assert!(are_unique(&[Some(far), None, Some(0)]));
             assert!(!are_unique(&[Some(far), Some(0), Some(far)]) && !are_unique(&[None, Some(far), Some(0), None]));
@@ -191,7 +132,7 @@ mod tests {
             (longs([]), Arc::new(Int64Array::from(vec![None, Some(0)])), 0),
         ];
         for (keys, others, most_mistakes) in cases {
-            let set = KeySet::new(std::slice::from_ref(&keys)).unwrap();
+            let set = KeySet::new(&KeyList::of(&keys).unwrap());
             assert_eq!(set.may_contain(&keys).unwrap().count_set_bits(), keys.len());
             assert!(set.may_contain(&others).unwrap().count_set_bits() <= most_mistakes);
         }

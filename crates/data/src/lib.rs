@@ -25,7 +25,7 @@ pub use builder::{ColumnBuilder, column_of};
 pub use datetime::{DateTime, Zone, calendar};
 pub use failure::{Failure, Losses, Result};
 pub use gather::Gatherer;
-pub use key_set::KeySet;
+pub use key_set::{KeyList, KeySet};
 pub use marks::{Marks, mask_of_block};
 pub use prefetch::{ROWS_AHEAD, prefetch};
 pub use types::{Field, Type, describe_fields};

@@ -178,13 +178,29 @@ impl<'a> Run<'a> {
 
     /// Runs a prepared plan, and keeps its columns as these positions of the relation.
     fn keep(&mut self, relation: RelationId, plan: &Plan, positions: Vec<usize>, purpose: Purpose) -> Result<()> {
+        self.keep_with_keys(relation, plan, positions, Vec::new(), purpose)
+    }
+
+    /// The driver may then want the keys that some of its columns have.
+    fn keep_with_keys(
+        &mut self,
+        relation: RelationId,
+        plan: &Plan,
+        positions: Vec<usize>,
+        keys: Vec<usize>,
+        purpose: Purpose,
+    ) -> Result<()> {
         let in_order = purpose == Purpose::Shared || (purpose == Purpose::Bags && self.is_sorted(plan));
         let rows = self.lower(plan, in_order, purpose)?;
         self.recorder.iter_mut().for_each(|recorder| recorder.name_result(relation));
         let place = |id: &FieldId| rows.columns.iter().position(|column| column.id == *id);
         let hashed_by = rows.hashed_by.iter().filter_map(|keys| keys.iter().map(place).collect()).collect();
-        let parts = match self.remote.as_ref().filter(|_| purpose == Purpose::Bags) {
-            Some(remote) => vec![self.engine.wait(self.collect_from(remote, rows.exec, Some(0)))?],
+        let parts = match self.remote.as_ref().filter(|_| purpose != Purpose::Shared) {
+            Some(remote) => {
+                let most_bytes = if purpose == Purpose::Bags { 0 } else { remote.embedded_bytes() };
+                let stored = self.engine.wait(remote.materialize_listing(rows.exec, keys))?;
+                vec![self.engine.wait(self.collect_from(remote, stored, Some(most_bytes)))?]
+            }
             None => self.engine.wait(self.collect(rows.exec, true))?,
         };
         let kept = Kept::new(parts, positions);
@@ -248,7 +264,8 @@ impl<'a> Run<'a> {
     /// Runs all partitions at once. The first to fail stops the others.
     async fn collect(&self, exec: Arc<dyn ExecutionPlan>, may_spill: bool) -> Result<Vec<Part>> {
         if let Some(remote) = &self.remote {
-            return Ok(vec![self.collect_from(remote, exec, may_spill.then(|| remote.broadcast_bytes())).await?]);
+            let stored = remote.materialize(exec).await?;
+            return Ok(vec![self.collect_from(remote, stored, may_spill.then(|| remote.broadcast_bytes())).await?]);
         }
         let (exec, tasks) = (self.runnable(exec)?, &self.engine.tasks);
         let partitions = exec.output_partitioning().partition_count();

@@ -9,7 +9,7 @@ use futures::TryStreamExt;
 use pigiron_plan::Pick;
 
 use crate::error::Result;
-use crate::remote::Shuffled;
+use crate::remote::{Remote, Shuffled};
 use crate::spill::{Batches, Held, Spill, Spilled};
 
 pub(crate) struct Kept {
@@ -54,6 +54,12 @@ impl Kept {
     /// Where tasks on a cluster can read it.
     pub fn stored(&self) -> Option<&Shuffled> {
         self.parts.first()?.stored.as_ref()
+    }
+
+    /// Whether a join can have all of it in a hash table that every thread or task probes.
+    pub fn fits_one_table(&self, remote: Option<&Arc<Remote>>) -> bool {
+        let stored = self.stored().zip(remote);
+        self.batches().is_some() || stored.is_some_and(|(stored, remote)| stored.bytes() <= remote.broadcast_bytes())
     }
 
     /// All the rows, unless some are on disk.

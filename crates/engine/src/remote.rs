@@ -38,8 +38,8 @@ use crate::error::Result;
 use crate::reports::Reports;
 use crate::{CancellationToken, Config};
 
-/// A task's input, in splits. By default this is 128 MiB.
-const SPLITS_FOR_A_TASK: u64 = 32;
+/// A task's input, in splits. By default this is 256 MiB.
+const SPLITS_FOR_A_TASK: u64 = 64;
 /// A shuffle has a block for each task on one side and each on the other, so tasks grow instead of multiplying.
 const MOST_TASKS_FOR_A_CORE: usize = 4;
 const MOST_BYTES_TO_BROADCAST: u64 = 64 << 20;
@@ -156,7 +156,7 @@ impl Remote {
         (self.cluster.task_memory() / 6).min(self.config.spill_bytes.unwrap_or(usize::MAX)) as u64
     }
 
-    /// A kept result of this size is brought to the driver, and sent to each task that joins it.
+    /// A kept result of this size is read whole by each executor that joins it.
     pub fn broadcast_bytes(&self) -> u64 {
         self.table_bytes().min(MOST_BYTES_TO_BROADCAST)
     }

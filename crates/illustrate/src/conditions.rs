@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use pigiron_data::{KeySet, Value, column_of, key};
+use pigiron_data::{KeyList, KeySet, Value, column_of, key};
 use pigiron_engine::key_of;
 use pigiron_eval::{Rows, Warnings};
 use pigiron_plan::{Aggregate, Column, Comparison, Expr, Kind, Op, Origin, Pick, Plan};
@@ -56,7 +56,7 @@ pub(crate) fn among<'a>(expr: &Expr, values: impl Iterator<Item = &'a Value>) ->
     let values: Vec<_> = values.filter(|value| !value.is_null() && seen.insert(*value)).collect();
     let set = || {
         let keys = column_of(&expr.ty, values.iter().copied()).and_then(|column| key::of(&column, &expr.ty));
-        keys.and_then(|keys| KeySet::new(&[keys])).ok()
+        keys.and_then(|keys| KeyList::of(&keys)).ok().map(|keys| KeySet::new(&keys))
     };
     if values.is_empty() {
         is_null(expr)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use futures::TryStreamExt;
 use pigiron_plan::{Dataflow, RelationId};
@@ -12,8 +13,7 @@ use super::Run;
 use crate::Engine;
 use crate::error::Result;
 use crate::kept::{Kept, Part};
-use crate::physical::Exec;
-use crate::remote::Remote;
+use crate::remote::{Remote, Shuffled};
 
 const MOST_STARTS: usize = 4;
 const SHELL_MARKS: &str = "\"'`|&;<>()=";
@@ -31,9 +31,8 @@ pub(super) fn packing_list(engine: &Engine, dataflow: &Dataflow, outputs: &[Rela
 
 impl Run<'_> {
     /// Rows of more than `most_bytes` stay on the executors. With no such limit, they are an output's.
-    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, exec: Exec, most_bytes: Option<u64>) -> Result<Part> {
-        let (schema, tasks) = (exec.schema(), &self.engine.tasks);
-        let stored = remote.materialize(exec).await?;
+    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, stored: Shuffled, most_bytes: Option<u64>) -> Result<Part> {
+        let (schema, tasks) = (stored.plan().schema(), &self.engine.tasks);
         let (bytes, room) = (stored.bytes(), self.engine.memory.for_a_kept_part(1));
         if most_bytes.is_some_and(|most| bytes > most.min(room as u64)) {
             return Ok(Part::away(stored, tasks));
@@ -42,6 +41,14 @@ impl Run<'_> {
         let mut part = Part::collect(rows, Arc::clone(tasks), most_bytes.is_none().then_some(room)).await?;
         part.stored = (most_bytes.is_some() && bytes > remote.embedded_bytes()).then_some(stored);
         Ok(part)
+    }
+
+    /// All its rows, unless they are too many to hold here.
+    pub(super) fn batches_of(&self, kept: &Kept) -> Result<Option<Vec<RecordBatch>>> {
+        match (kept.batches(), kept.stored().filter(|_| kept.fits_one_table(self.remote.as_ref()))) {
+            (Some(batches), _) => Ok(Some(batches.cloned().collect())),
+            (None, stored) => stored.map(|stored| self.engine.wait(stored.fetch().try_collect())).transpose(),
+        }
     }
 
     /// Whether any of its bags would fit in the memory of whatever builds them.

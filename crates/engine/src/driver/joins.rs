@@ -60,12 +60,12 @@ impl Run<'_> {
         let (needed, origin) = (wanted | &plan.op.reads(), plan.origin.0.clone());
         let mut rows = self.prepare_joins(plan.into_input(), &needed)?;
         if self.files_to_scan_again(&rows)?.is_none() || self.estimate(&rows)?.share < LEAST_SHARE_TO_RESCAN {
-            rows = self.keep_side(rows, &needed)?.plan;
+            rows = self.keep_side(rows, &needed, &[])?.plan;
         }
         let columns = side.key_columns();
         let keys: Vec<_> = side.keys.iter().cloned().zip(columns.iter().map(Expr::from)).collect();
         let groups = rows.clone().then(Op::Group(Group { keys: columns, sides: vec![side] }));
-        let groups = self.keep_side_again(&groups, &groups.ids())?;
+        let groups = self.keep_side_again(&groups, &groups.ids(), &[])?;
         Ok(Plan::new(Op::Join { kind: JoinKind::NullsMatch, keys }, vec![rows, groups.plan], origin))
     }
 
@@ -78,8 +78,10 @@ impl Run<'_> {
         let swapped = |(left, right): &(Expr, Expr)| (right.clone(), left.clone());
         let keys = if built == 0 { keys.iter().map(swapped).collect() } else { keys.clone() };
         let prepared = self.prepare_joins(build.take(), &needed)?;
-        let mut side = self.keep_side(prepared, &needed)?;
-        if !kind.keeps_unmatched()[1 - built] {
+        let filters = !kind.keeps_unmatched()[1 - built];
+        let own_keys: Vec<_> = keys.iter().map(|(_, own)| own).filter(|_| filters).collect();
+        let mut side = self.keep_side(prepared, &needed, &own_keys)?;
+        if filters {
             *probe = self.filtered_by(probe.take(), *kind, &keys, &mut side)?;
         }
         let prepared = self.prepare_joins(probe.take(), &needed)?;
@@ -109,7 +111,8 @@ impl Run<'_> {
                 return Ok(joined);
             }
             graph.mark_joined(&joined.ids());
-            let side = self.keep_side(joined, &(wanted | &graph.reads()))?;
+            let columns = joined.ids();
+            let side = self.keep_side(joined, &(wanted | &graph.reads()), &Vec::from_iter(graph.keys_in(&columns)))?;
             for input in &mut waiting {
                 input.weighed.take_if(|_| !graph.keys_between(&input.plan.ids(), &side.columns).is_empty());
             }
@@ -177,7 +180,7 @@ impl Run<'_> {
 
     /// A join with an empty side does not read its other one, where Pig would call the user's functions.
     fn called_in_any_case(&mut self, plan: Plan, has_empty_side: bool, wanted: &FieldSet) -> Result<Plan> {
-        Ok(if has_empty_side && plan.calls_user() { self.keep_side(plan, wanted)?.plan } else { plan })
+        Ok(if has_empty_side && plan.calls_user() { self.keep_side(plan, wanted, &[])?.plan } else { plan })
     }
 
     fn without_null_keys(&self, plan: Plan, graph: &JoinGraph) -> Plan {

@@ -1,16 +1,13 @@
 //! Decides whether a GROUP runs before the joins below it: by estimates whether that pays, and by the data whether it
 //! is right.
 
-use std::sync::Arc;
-
-use pigiron_data::{KeySet, Type};
+use pigiron_data::{KeyList, Type};
 use pigiron_plan::rewrite::{GROUP_BEFORE_JOIN, Regrouped, group_before_join};
 use pigiron_plan::{Column, Expr, Op, Plan};
 
 use super::Run;
 use crate::error::Result;
 use crate::explanation::Purpose;
-use crate::kept::Kept;
 use crate::lower::key_of;
 
 // The cost of reading a lookup's keys, for each row, in units of carrying one field through a join and a GROUP.
@@ -76,12 +73,14 @@ impl Run<'_> {
             [key] if key.ty != Type::Boolean => key_of(key),
             _ => key_of(&Expr::tuple(keys.to_vec())),
         };
-        let plan = lookup.clone().then(Op::Project(vec![(Column::new(None, key.ty.clone()), key)]));
+        let column = Column::new(None, key.ty.clone());
+        let plan = lookup.clone().then(Op::Project(vec![(column.clone(), key)]));
         let (relation, reports) = (self.new_relation(), std::mem::take(&mut self.reports));
-        let kept = self.keep(relation, &plan, vec![0], Purpose::Keys);
+        let kept = self.keep_with_keys(relation, &plan, vec![0], vec![0], Purpose::Keys);
         self.reports = reports;
-        let kept = kept.map(|()| self.kept.remove(&relation))?;
-        let Some(batches) = kept.as_ref().and_then(Kept::batches) else { return Ok(false) };
-        Ok(KeySet::are_unique(&batches.map(|rows| Arc::clone(rows.column(0))).collect::<Vec<_>>())?)
+        let (key, reading) = (Expr::from(&column), Plan::reading(relation, vec![column], plan.origin.0));
+        let keys = kept.and_then(|()| self.keys_of(&reading, &key));
+        self.kept.remove(&relation);
+        Ok(keys?.is_some_and(KeyList::are_unique))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use pigiron_data::{KeySet, Type};
+use pigiron_data::{KeyList, KeySet, Type, key};
 use pigiron_eval::{Rows, Warnings};
-use pigiron_plan::{Expr, FieldSet, Kind, Op, Pick, Plan};
+use pigiron_plan::{Expr, FieldId, FieldSet, Kind, Op, Pick, Plan};
 
 use super::Run;
 use crate::error::Result;
@@ -20,9 +20,9 @@ pub(super) struct Side {
 }
 
 impl Run<'_> {
-    /// Runs a prepared plan for its `wanted` columns, unless it is a kept result already.
-    pub(super) fn keep_side(&mut self, plan: Plan, wanted: &FieldSet) -> Result<Side> {
-        let side = self.keep_side_again(&plan, wanted)?;
+    /// Runs a prepared plan for its `wanted` columns, unless it is a kept result already. It may be asked about `keys`.
+    pub(super) fn keep_side(&mut self, plan: Plan, wanted: &FieldSet, keys: &[&Expr]) -> Result<Side> {
+        let side = self.keep_side_again(&plan, wanted, keys)?;
         if !matches!(plan.op, Op::Use { .. }) {
             self.release_sides(&plan);
         }
@@ -30,14 +30,16 @@ impl Run<'_> {
     }
 
     /// Like [`Self::keep_side`], but the sides that the plan reads stay for another job.
-    pub(super) fn keep_side_again(&mut self, plan: &Plan, wanted: &FieldSet) -> Result<Side> {
+    pub(super) fn keep_side_again(&mut self, plan: &Plan, wanted: &FieldSet, keys: &[&Expr]) -> Result<Side> {
         let (relation, plan) = if let Op::Use { relation, .. } = &plan.op {
             (*relation, plan.clone())
         } else {
             let mut columns = plan.columns();
             columns.retain(|column| wanted.contains(&column.id));
             let relation = self.new_side();
-            self.keep(relation, &plan.clone().select(&columns), (0..columns.len()).collect(), Purpose::Side)?;
+            let is_key = |&at: &usize| keys.iter().any(|key| listed_column(key) == Some(columns[at].id));
+            let (all, keys) = ((0..columns.len()).collect(), (0..columns.len()).filter(is_key).collect());
+            self.keep_with_keys(relation, &plan.clone().select(&columns), all, keys, Purpose::Side)?;
             (relation, Plan::reading(relation, columns, plan.origin.0.clone()))
         };
         Ok(Side { columns: plan.ids(), plan, rows: self.kept[&relation].rows, key_sets: Vec::new() })
@@ -65,24 +67,33 @@ impl Run<'_> {
         if let Some((_, set)) = side.key_sets.iter().find(|(known, _)| known == key) {
             return Ok(set.clone());
         }
-        let set = self.new_key_set(&side.plan, key)?.map(Arc::new);
+        let set = self.keys_of(&side.plan, key)?.map(|keys| Arc::new(KeySet::new(&keys)));
         side.key_sets.push((key.clone(), set.clone()));
         Ok(set)
     }
 
-    fn new_key_set(&self, side: &Plan, key: &Expr) -> Result<Option<KeySet>> {
+    /// For a plan that reads a kept result.
+    pub(super) fn keys_of(&self, side: &Plan, key: &Expr) -> Result<Option<KeyList>> {
         let Op::Use { relation, picks } = &side.op else { return Ok(None) };
         let kept = &self.kept[relation];
-        let Some(batches) = kept.batches().filter(|_| key.ty != Type::Boolean && key.is_pure()) else {
-            return Ok(None);
-        };
-        let (key, mut keys) = (key_of(key), Vec::new());
+        let pick = picks.iter().find(|pick| listed_column(key) == Some(pick.column.id));
+        let listed = pick.and_then(|pick| kept.stored()?.keys(kept.place_of(pick)?));
+        if listed.is_some() || key.ty == Type::Boolean || !key.is_pure() {
+            return Ok(listed);
+        }
+        let Some(batches) = self.batches_of(kept)? else { return Ok(None) };
+        let (key, mut keys) = (key_of(key), KeyList::with_capacity(kept.rows));
         for batch in batches {
             let column = |pick: &Pick| Some((pick.column.id, Arc::clone(batch.column(kept.place_of(pick)?))));
             let rows = Rows::new(picks.iter().filter_map(column).collect(), batch.num_rows());
             // The join itself evaluates the key again, and reports any warnings.
-            keys.push(pigiron_eval::evaluate(&key, &rows, &Warnings::default())?.expand(batch.num_rows())?);
+            keys.add(&pigiron_eval::evaluate(&key, &rows, &Warnings::default())?.expand(batch.num_rows())?)?;
         }
-        Ok(Some(KeySet::new(&keys)?))
+        Ok(Some(keys))
     }
+}
+
+/// The column that is the key as it stands, so that tasks on a cluster can list its values.
+fn listed_column(key: &Expr) -> Option<FieldId> {
+    key.as_column().filter(|_| key.ty != Type::Boolean && key::is_identity(&key.ty)).map(|column| column.id)
 }

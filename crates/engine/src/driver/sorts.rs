@@ -25,7 +25,7 @@ impl Run<'_> {
             let (rows, wanted) = (self.estimate(input)?.rows, &plan.op.needs(input, wanted) & &input.ids());
             let fits = rows * wanted.len() as f64 * BYTES_PER_VALUE < self.engine.memory.for_keeping() as f64;
             if fits && rows > self.engine.config.batch_rows as f64 {
-                *input = self.keep_side(input.take(), &wanted)?.plan;
+                *input = self.keep_side(input.take(), &wanted, &[])?.plan;
             }
         }
         Ok(())

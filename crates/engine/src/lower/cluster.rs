@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow::array::Int64Array;
-use datafusion_physical_plan::joins::PartitionMode;
 use pigiron_data::layout;
 
 use super::join::Pairing;
@@ -46,7 +45,7 @@ impl Lowering<'_> {
         let largest = stage_below(&pair.build.exec)
             .map_or(bytes, |rows| rows.bytes_of(rows.rows().into_iter().max().unwrap_or(0)));
         if largest <= remote.table_bytes() {
-            pair.hashed(PartitionMode::Partitioned, demand)
+            Ok(pair.hashed(false, demand))
         } else {
             pair.swapped().merged(demand)
         }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use arrow::compute::SortOptions;
 use datafusion_common::{JoinType, NullEquality};
-use datafusion_physical_plan::joins::{CrossJoinExec, HashJoinExec, JoinOn, PartitionMode, SortMergeJoinExec};
+use datafusion_physical_plan::joins::{CrossJoinExec, JoinOn, SortMergeJoinExec};
 use pigiron_plan::{Column, Expr, JoinKind, Op, Plan};
 
 use super::order::sort_partitions;
 use super::{Demand, Lowering, Stream, key_of, wanted};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
+use crate::physical::operator::{Alone, Join, JoinSide, Operator};
 use crate::remote::{Shuffled, answers_for_build};
 
 /// A hash table of more batches than this is built by all the threads, each taking its share of the keys.
@@ -39,9 +40,9 @@ impl Lowering<'_> {
         demand: &Demand,
     ) -> Result<Stream> {
         let kept_sides = (0..2).filter_map(|side| Some((side, self.kept_under(inputs[side])?)));
-        let smallest = kept_sides.min_by_key(|(_, kept)| (kept.batches().is_none(), kept.rows));
+        let smallest = kept_sides.min_by_key(|(_, kept)| (!kept.fits_one_table(self.remote), kept.rows));
         let (built, kept) = smallest.ok_or_else(|| Error::bug("no side of a join is kept"))?;
-        let (fits_in_memory, built_rows) = (kept.batches().is_some(), kept.rows);
+        let (fits_in_memory, built_rows) = (kept.fits_one_table(self.remote), kept.rows);
         let stored_bytes = kept.stored().map_or(0, Shuffled::bytes);
         // From disk, a CROSS is a join in which every row has the same key.
         let same_key = [(Expr::long(0), Expr::long(0))];
@@ -71,13 +72,13 @@ impl Lowering<'_> {
             (pair.build, pair.probe) =
                 (pair.build.by_hash(&pair.build_keys, threads)?, pair.probe.by_hash(&pair.probe_keys, threads)?);
             return if fits_in_memory {
-                pair.hashed(PartitionMode::Partitioned, demand)
+                Ok(pair.hashed(false, demand))
             } else {
                 pair.swapped().merged(demand)
             };
         }
         (pair.build, pair.probe) = (pair.build.gathered(), self.spread(pair.probe)?);
-        if keys.is_empty() { Ok(pair.crossed()) } else { pair.hashed(PartitionMode::CollectLeft, demand) }
+        Ok(if keys.is_empty() { pair.crossed() } else { pair.hashed(true, demand) })
     }
 
     pub(super) fn kept_under(&self, plan: &Plan) -> Option<&Kept> {
@@ -112,8 +113,8 @@ impl Pairing {
         Stream { exec: Arc::new(CrossJoinExec::new(self.build.exec, self.probe.exec)), ..joined }
     }
 
-    pub fn hashed(self, mode: PartitionMode, demand: &Demand) -> Result<Stream> {
-        let (joined, on) = (self.joined(), self.on());
+    pub fn hashed(self, is_broadcast: bool, demand: &Demand) -> Stream {
+        let joined = self.joined();
         let Self { build, build_keys, probe, probe_keys, join_type, nulls, .. } = self;
         // Rows that only one side has come out in any partition, with nulls for the other's keys.
         let mut hashed_by = if join_type == JoinType::Inner { probe.hashed_by.clone() } else { Vec::new() };
@@ -121,9 +122,22 @@ impl Pairing {
             hashed_by.push(build.ids_at(&build_keys));
         }
         let (positions, columns) = wanted(&joined.columns, demand);
-        let exec =
-            HashJoinExec::try_new(build.exec, probe.exec, on, None, &join_type, Some(positions), mode, nulls, false)?;
-        Ok(Stream { exec: Arc::new(exec), columns, hashed_by, ..joined })
+        let (gives_pairs, [build_alone, probe_alone]) = what_is_given(join_type);
+        let key_columns = build_keys.iter().map(|&key| build.columns[key].clone()).collect();
+        let first_of_probe = if gives_pairs || build_alone.is_some() { build.columns.len() } else { 0 };
+        let (of_build, of_probe) = positions.split_at(positions.partition_point(|&at| at < first_of_probe));
+        let of_probe = of_probe.iter().map(|at| at - first_of_probe).collect();
+        let join = Join {
+            build: JoinSide { keys: build_keys, given: of_build.to_vec(), alone: build_alone },
+            probe: JoinSide { keys: probe_keys, given: of_probe, alone: probe_alone },
+            key_columns,
+            gives_pairs,
+            nulls_match: nulls == NullEquality::NullEqualsNull,
+            columns: columns.clone(),
+            is_broadcast,
+            common: Default::default(),
+        };
+        Stream { exec: Operator::Join(join.into()).on_all(vec![probe.exec, build.exec]), columns, hashed_by, ..joined }
     }
 
     /// For sides that are partitioned alike.
@@ -137,7 +151,22 @@ impl Pairing {
     }
 }
 
-/// DataFusion builds its table from the left input.
+/// Whether there are pairs, and which rows of each side come alone.
+fn what_is_given(join_type: JoinType) -> (bool, [Option<Alone>; 2]) {
+    let (matched, unmatched) = (Some(Alone::Matched), Some(Alone::Unmatched));
+    match join_type {
+        JoinType::Left => (true, [unmatched, None]),
+        JoinType::Right => (true, [None, unmatched]),
+        JoinType::Full => (true, [unmatched, unmatched]),
+        JoinType::LeftSemi => (false, [matched, None]),
+        JoinType::RightSemi => (false, [None, matched]),
+        JoinType::LeftAnti => (false, [unmatched, None]),
+        JoinType::RightAnti => (false, [None, unmatched]),
+        _ => (true, [None, None]),
+    }
+}
+
+/// As in DataFusion, the left side is the one that is built.
 fn join_type(kind: JoinKind, built: usize) -> JoinType {
     let join_type = match kind {
         JoinKind::Inner | JoinKind::NullsMatch => JoinType::Inner,

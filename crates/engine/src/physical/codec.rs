@@ -111,7 +111,7 @@ impl PhysicalExtensionCodec for Codec {
         Ok(match decode(bytes)? {
             Node::Operator(mut operator) => {
                 self.revive(&mut operator, tasks);
-                operator.on(Arc::clone(&inputs[0]))
+                operator.on_all(inputs.to_vec())
             }
             Node::Scan { spec, partitions, in_order } => {
                 PigSource::new(Arc::unwrap_or_clone(spec), &self.reports).into_plan(partitions, in_order)

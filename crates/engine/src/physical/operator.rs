@@ -6,6 +6,8 @@ mod concatenate;
 mod count;
 mod flatten;
 mod inlet;
+mod join;
+mod keys;
 mod measure;
 mod pipe;
 mod query;
@@ -29,6 +31,7 @@ use datafusion_physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Exec
 pub use flatten::Flatten;
 use futures::{StreamExt, TryStreamExt};
 pub use inlet::{Inlet, Supply};
+pub use join::{Alone, CommonTable, Join, JoinSide};
 pub use measure::{Measure, Meter};
 use pigiron_syntax::Span;
 pub use pipe::Pipe;
@@ -37,7 +40,7 @@ use serde::{Deserialize, Serialize};
 pub use sort::{Sort, SortColumn, SortRange, ordering};
 pub use write::{Delivery, Write, receive_parts};
 
-use super::schema_of;
+use super::{Exec, partitions, schema_of};
 use crate::CancellationToken;
 use crate::error::Error;
 use crate::remote::Feeds;
@@ -52,6 +55,8 @@ pub enum Operator {
     Count,
     Flatten(Flatten),
     Inlet(Inlet),
+    /// Its inputs are the probe side and the build side.
+    Join(Box<Join>),
     Measure(Measure),
     Merge(Box<Merge>),
     Pipe(Box<Pipe>),
@@ -65,7 +70,13 @@ pub enum Operator {
 }
 
 impl Operator {
-    pub fn on(self, input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
+    pub fn on(self, input: Exec) -> Exec {
+        self.on_all(vec![input])
+    }
+
+    /// There is at least one input.
+    pub fn on_all(self, inputs: Vec<Exec>) -> Exec {
+        let input = &inputs[0];
         let schema = match &self {
             Self::Branch(_)
             | Self::Count
@@ -79,6 +90,7 @@ impl Operator {
             | Self::Runs(Combine { columns, .. })
             | Self::Flatten(Flatten { columns, .. })
             | Self::Rank(Rank { columns, .. }) => schema_of(columns),
+            Self::Join(join) => schema_of(&join.columns),
             Self::Pipe(pipe) => schema_of(&pipe.columns),
             Self::Merge(merge) => schema_of(&merge.step.columns),
             Self::Write(_) => write::schema(),
@@ -86,7 +98,7 @@ impl Operator {
         let partitions = match &self {
             Self::Concatenate | Self::Sort(Sort { gathers: true, .. }) => 1,
             Self::Inlet(inlet) => inlet.partitions,
-            _ => input.output_partitioning().partition_count(),
+            _ => partitions(input),
         };
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
@@ -94,14 +106,14 @@ impl Operator {
             input.pipeline_behavior(),
             input.boundedness(),
         );
-        Arc::new(OperatorExec { operator: self, input, properties: Arc::new(properties) })
+        Arc::new(OperatorExec { operator: self, inputs, properties: Arc::new(properties) })
     }
 }
 
 #[derive(Debug)]
 pub struct OperatorExec {
     pub operator: Operator,
-    input: Arc<dyn ExecutionPlan>,
+    inputs: Vec<Exec>,
     properties: Arc<PlanProperties>,
 }
 
@@ -117,6 +129,7 @@ impl ExecutionPlan for OperatorExec {
             Operator::Concatenate => "ConcatenateExec",
             Operator::Flatten(_) => "FlattenExec",
             Operator::Inlet(_) => "InletExec",
+            Operator::Join(_) => "JoinExec",
             Operator::Pipe(_) => "PipeExec",
             Operator::Query(_) => "QueryExec",
             Operator::Rank(_) => "RankExec",
@@ -131,11 +144,11 @@ impl ExecutionPlan for OperatorExec {
     }
 
     fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
-        vec![&self.input]
+        self.inputs.iter().collect()
     }
 
     fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(self.operator.clone().on(Arc::clone(&children[0])))
+        Ok(self.operator.clone().on_all(children))
     }
 
     fn apply_expressions(
@@ -147,14 +160,16 @@ impl ExecutionPlan for OperatorExec {
 
     fn execute(&self, partition: usize, tasks: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let schema: SchemaRef = self.schema();
-        let input_at = |at| self.input.execute(at, Arc::clone(&tasks)).map(|rows| until_cancelled(rows, &tasks));
+        let open = |input: &Exec, at| input.execute(at, Arc::clone(&tasks)).map(|rows| until_cancelled(rows, &tasks));
+        let first = &self.inputs[0];
+        let input_at = |at| open(first, at);
         let input = || input_at(partition);
         let batches = match self.operator.clone() {
-            Operator::Branch(branch) => branch.run(&self.input, partition, &tasks)?,
+            Operator::Branch(branch) => branch.run(first, partition, &tasks)?,
             Operator::Combine(combine) => combine.run(input()?, &tasks)?.boxed(),
             Operator::Count => count::run(input()?, &tasks).boxed(),
             Operator::Sort(sort) => {
-                let all = 0..self.input.output_partitioning().partition_count();
+                let all = 0..partitions(first);
                 let partitions = if sort.gathers { all } else { partition..partition + 1 };
                 let inputs = partitions.map(input_at).collect::<Result<_>>()?;
                 futures::stream::once(sort.run(inputs, self.schema(), tasks)).try_flatten().boxed()
@@ -162,12 +177,16 @@ impl ExecutionPlan for OperatorExec {
             Operator::Merge(merge) => {
                 futures::stream::once(merge.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
             }
-            Operator::Measure(measure) => measure.run(&self.input, partition, &tasks)?.boxed(),
-            Operator::Concatenate => concatenate::run(&self.input, &tasks)?.boxed(),
+            Operator::Measure(measure) => measure.run(first, partition, &tasks)?.boxed(),
+            Operator::Concatenate => concatenate::run(first, &tasks)?.boxed(),
             Operator::Flatten(flatten) => {
                 count::run(flatten.run(input()?, tasks.session_config().batch_size()), &tasks).boxed()
             }
             Operator::Inlet(inlet) => Feeds::open(&inlet, partition, self.schema(), &tasks)?,
+            Operator::Join(join) => {
+                let built = if join.is_broadcast { 0 } else { partition };
+                join.run(|| open(&self.inputs[1], built), input()?, partitions(first), &tasks)
+            }
             Operator::Pipe(pipe) => futures::stream::once(pipe.run(input()?, partition)).try_flatten().boxed(),
             Operator::Query(span) => input()?.map_err(move |error| query::blame(error, span)).boxed(),
             Operator::Rank(rank) => rank.run(input()?, partition).boxed(),

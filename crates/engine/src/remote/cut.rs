@@ -43,6 +43,13 @@ impl Remote {
         self.stored(self.cut(plan).await?).await
     }
 
+    /// Runs a whole plan, whose tasks list the keys in these columns unless there are too many to broadcast.
+    pub async fn materialize_listing(self: &Arc<Self>, plan: Exec, listed: Vec<usize>) -> Result<Shuffled> {
+        let plan = self.cut(plan).await?;
+        let most_listed = self.broadcast_bytes() / (size_of::<i64>() * partitions(&plan)) as u64;
+        if listed.is_empty() { self.stored(plan).await } else { self.stage(plan, Route::OneLane { listed, most_listed }).await }
+    }
+
     /// Runs a whole plan, and divides its rows in this way.
     pub async fn materialize_as(self: &Arc<Self>, plan: Exec, route: Route) -> Result<Shuffled> {
         self.stage(self.cut(plan).await?, route).await
@@ -151,7 +158,7 @@ impl Remote {
         if let Some(Supply::Stage(shuffled)) = supply_of(&plan) {
             return Ok(shuffled.clone());
         }
-        self.stage(plan, Route::OneLane).await
+        self.stage(plan, Route::OneLane { listed: Vec::new(), most_listed: 0 }).await
     }
 
     async fn stage(self: &Arc<Self>, plan: Exec, route: Route) -> Result<Shuffled> {
@@ -242,6 +249,7 @@ pub fn may_vary(plan: &Exec) -> bool {
             Operator::Combine(_)
             | Operator::Count
             | Operator::Flatten(_)
+            | Operator::Join(_)
             | Operator::Measure(_)
             | Operator::Rank(_) => false,
             _ => true,

@@ -4,6 +4,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::Schema;
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
+use pigiron_data::KeyList;
 use pigiron_eval::Warning;
 use pigiron_syntax::Diagnostic;
 use serde::{Deserialize, Serialize};
@@ -45,7 +46,11 @@ pub struct Work {
 /// How a stage's rows are divided into lanes.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Route {
-    OneLane,
+    /// A task with at most so many rows lists the keys that these columns have.
+    OneLane {
+        listed: Vec<usize>,
+        most_listed: u64,
+    },
     /// One lane, with a sample of these columns that has the last row.
     Sampled {
         columns: Vec<usize>,
@@ -70,7 +75,7 @@ pub enum Route {
 impl Route {
     pub fn lanes(&self) -> Option<usize> {
         match self {
-            Self::OneLane | Self::Sampled { .. } => None,
+            Self::OneLane { .. } | Self::Sampled { .. } => None,
             Self::Hash { lanes, .. } | Self::Ranges { lanes, .. } | Self::Dealt { lanes } => Some(*lanes),
         }
     }
@@ -125,6 +130,8 @@ pub struct Summary {
     pub bytes: u64,
     pub fingerprint: u64,
     pub sample: Packed,
+    /// Each with its column.
+    pub keys: Vec<(usize, KeyList)>,
     pub copy: Option<Packed>,
 }
 

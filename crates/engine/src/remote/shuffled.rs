@@ -9,8 +9,9 @@ use arrow::datatypes::SchemaRef;
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
+use pigiron_data::KeyList;
 
-use super::orders::{Block, Packed, Unread};
+use super::orders::{Block, Output, Packed, Unread};
 use super::ranges::bounds;
 use super::stage::{MOST_TRIES, Stage, given_up};
 use super::tap::picked;
@@ -112,6 +113,16 @@ impl Shuffled {
             Ok(sample.into_iter().map(move |sample| (sample, self.rows_at((task, 0)))))
         };
         Ok((0..self.stage.tasks()).map(of_task).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// Those of a column, if every task has listed them.
+    pub fn keys(&self, position: usize) -> Option<KeyList> {
+        let mut all = KeyList::default();
+        let mut add = |Output { summary, .. }: &Output| {
+            summary.keys.iter().find(|(column, _)| *column == self.picks[position]).map(|(_, keys)| all.append(keys))
+        };
+        (0..self.stage.tasks()).try_for_each(|task| self.stage.output(task, &mut add))?;
+        Some(all)
     }
 
     /// For a stage whose keys were sampled.

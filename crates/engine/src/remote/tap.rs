@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef};
 use datafusion_common::hash_utils::{RandomState, create_hashes};
 use datafusion_physical_expr::Partitioning;
 use datafusion_physical_plan::repartition::REPARTITION_RANDOM_STATE;
+use pigiron_data::{KeyList, views};
 
 use super::orders::{Packed, Route, Summary, Work};
 use super::ranges::{Ranges, Sampler};
@@ -37,6 +38,8 @@ pub struct Tap {
 impl Tap {
     pub fn new(work: &Work, rows: &Schema, partition: usize) -> Result<Self> {
         let field = |field: &FieldRef| match field.data_type() {
+            // Whoever reads a text checks it, and Arrow does that value by value.
+            DataType::Utf8View => Arc::new(Field::clone(field).with_data_type(DataType::BinaryView)),
             DataType::Struct(_) | DataType::LargeList(_) if work.route.lanes().is_some() => without_views(field),
             _ => Arc::clone(field),
         };
@@ -46,7 +49,9 @@ impl Tap {
             fields.push(Field::new("lane", DataType::UInt32, false).into());
             addresses = addresses_of(lanes)?;
         }
+        let mut summary = Summary::default();
         match &work.route {
+            Route::OneLane { listed, .. } => summary.keys.extend(listed.iter().map(|&at| (at, KeyList::default()))),
             Route::Ranges { keys, bounds, .. } => ranges = Some(Ranges::new(keys, bounds)?),
             Route::Sampled { columns, rows: wanted } => {
                 sampler = Some(Sampler::new(rows.project(columns)?.into(), *wanted))
@@ -54,7 +59,7 @@ impl Tap {
             _ => {}
         }
         let (schema, route, dealt) = (Schema::new(fields).into(), work.route.clone(), partition * DEALT_AT_ONCE);
-        let (takes_fingerprint, summary) = (work.may_vary, Summary::default());
+        let takes_fingerprint = work.may_vary;
         let copy = route.lanes().is_none().then(|| (Vec::new(), work.reported_bytes));
         Ok(Self { schema, route, copy, takes_fingerprint, ranges, sampler, addresses, dealt, summary })
     }
@@ -81,6 +86,13 @@ impl Tap {
         if let (Some(sampler), Route::Sampled { columns, .. }) = (&mut self.sampler, &self.route) {
             sampler.add(&rows.project(columns)?)?;
         }
+        if let Route::OneLane { most_listed, .. } = &mut self.route {
+            match most_listed.checked_sub(count as u64) {
+                Some(left) => *most_listed = left,
+                None => self.summary.keys.clear(),
+            }
+            self.summary.keys.iter_mut().try_for_each(|(at, list)| list.add(rows.column(*at)))?;
+        }
         let lanes = match (&self.ranges, &self.route) {
             (Some(ranges), _) => Some(ranges.of(rows)?),
             (_, Route::Dealt { lanes }) => {
@@ -88,7 +100,7 @@ impl Tap {
             }
             (_, Route::Hash { .. }) => None,
             _ => {
-                let rows = compact(rows)?;
+                let rows = compact(&batch(&self.schema, as_types(rows.columns().iter(), &self.schema)?, count)?)?;
                 self.copy.take_if(|(_, most)| self.summary.bytes > *most);
                 self.copy.iter_mut().for_each(|(copy, _)| copy.push(rows.clone()));
                 return Ok(rows);
@@ -117,7 +129,13 @@ pub fn picked(rows: &RecordBatch, picks: &[usize], schema: &SchemaRef) -> Result
 }
 
 fn as_types<'a>(columns: impl Iterator<Item = &'a ArrayRef>, schema: &Schema) -> Result<Vec<ArrayRef>> {
-    columns.zip(schema.fields()).map(|(column, field)| Ok(cast(column, field.data_type())?)).collect()
+    let as_type = |(column, field): (&ArrayRef, &FieldRef)| -> Result<ArrayRef> {
+        Ok(match (column.as_binary_view_opt(), field.data_type()) {
+            (Some(bytes), DataType::Utf8View) => Arc::new(views::to_text(bytes.clone())?),
+            (_, ty) => cast(column, ty)?,
+        })
+    };
+    columns.zip(schema.fields()).map(as_type).collect()
 }
 
 /// The shuffle trims the buffers only of views that are not nested. It would write the others whole for every lane.

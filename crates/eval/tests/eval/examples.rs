@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pigiron_data::{Field, KeySet, Type, Value, Zone, column_of};
+use pigiron_data::{Field, KeyList, KeySet, Type, Value, Zone, column_of};
 use pigiron_eval::{Rows, Warnings, constant, evaluate, select};
 use pigiron_functions::{Argument, Call, CallSite};
 use pigiron_plan::Arithmetic::{Add, Divide, Multiply, Remainder, Subtract};
@@ -149,7 +149,7 @@ fn keys_stand_for_their_values() {
 
     let (s, rows) = texts(&["0.0", "-0.0", "x"]);
     let key = Expr::new(Kind::Key, vec![cast(s, &Type::Double)], Type::Long);
-    let set = KeySet::new(&[evaluate(&key, &rows, &warnings).unwrap().array.slice(0, 1)]).unwrap();
+    let set = KeySet::new(&KeyList::of(&evaluate(&key, &rows, &warnings).unwrap().array.slice(0, 1)).unwrap());
     let joins = select(&Expr::test(Kind::MayJoin(Arc::new(set)), vec![key]), &rows, &warnings).unwrap();
     assert_eq!(joins.iter().collect::<Vec<_>>(), [true, false, false]);
 }

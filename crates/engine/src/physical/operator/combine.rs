@@ -5,12 +5,7 @@
 //! table stays in the cache; and when keys hardly repeat at all, it stops hashing.
 
 mod buckets;
-mod integers;
-mod keys;
 mod merge;
-mod mixed;
-mod recent;
-mod slots;
 
 use std::sync::Arc;
 
@@ -24,8 +19,8 @@ use pigiron_eval::Accumulator;
 use pigiron_plan::{Column, Reducer};
 use serde::{Deserialize, Serialize};
 
-use self::keys::Keys;
 pub use self::merge::Merge;
+use super::keys::Keys;
 use crate::error::Result;
 use crate::memory::Memory;
 use crate::physical::aggregate::AggregateSpec;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Int64Array, NullBufferBuilder};
 
+use super::ABSENT;
 use super::slots::{Slots, zeros};
 
 /// The widest range of keys that gets a slot for each value.
@@ -19,6 +20,8 @@ pub struct Integers {
     /// While no value is null or needs more than its share of a word.
     is_packed: bool,
     index: Index,
+    /// How many keys a hash index has room for at first.
+    pub expected: usize,
 }
 
 enum Index {
@@ -34,7 +37,7 @@ impl Integers {
     /// Up to 64 columns.
     pub fn new(columns: usize) -> Self {
         let index = Index::Window { low: 0, groups: Vec::new() };
-        Self { keys: Vec::new(), columns, is_packed: true, index }
+        Self { keys: Vec::new(), columns, is_packed: true, index, expected: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -60,10 +63,10 @@ impl Integers {
 
     pub fn number(&mut self, columns: &[&Int64Array], groups: &mut Vec<usize>) {
         groups.clear();
-        let spare = 64 - self.bits();
+        let lost = lost_bits(self.bits());
         let fits = |column: &&Int64Array| {
-            let lost = |&value: &i64| value ^ (value << spare >> spare);
-            column.null_count() == 0 && (spare == 0 || column.values().iter().map(lost).fold(0, |a, b| a | b) == 0)
+            let is_narrow = || column.values().iter().map(|&value| lost(value)).fold(0, |a, b| a | b) == 0;
+            column.null_count() == 0 && (self.columns == 1 || is_narrow())
         };
         if self.is_packed && !columns.iter().all(fits) {
             self.unpack();
@@ -73,6 +76,24 @@ impl Integers {
             [keys] if self.widen_window(keys.values()) => self.by_value(keys.values(), groups),
             _ => self.by_hash(&packed(columns, self.bits()), groups),
         }
+    }
+
+    pub fn find(&self, columns: &[&Int64Array]) -> Vec<usize> {
+        let sought = if self.is_packed { packed(columns, self.bits()) } else { spread(columns) };
+        let mut numbers: Vec<usize> = match &self.index {
+            Index::Hashed(slots) => slots.find(&self.keys, self.width(), &sought),
+            Index::Window { low, groups } => {
+                let group = |key: &[i64]| groups.get(key[0].wrapping_sub(*low) as usize).copied().unwrap_or(0);
+                sought.chunks_exact(self.width()).map(|key| (group(key) as usize).wrapping_sub(1)).collect()
+            }
+        };
+        let lost = lost_bits(self.bits());
+        for column in columns.iter().filter(|_| self.is_packed) {
+            for (row, (number, &value)) in numbers.iter_mut().zip(column.values()).enumerate() {
+                *number = if lost(value) != 0 || column.is_null(row) { ABSENT } else { *number };
+            }
+        }
+        numbers
     }
 
     fn unpack(&mut self) {
@@ -119,7 +140,8 @@ impl Integers {
     fn by_hash(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
         let width = self.width();
         if matches!(self.index, Index::Window { .. }) {
-            self.index = Index::Hashed(Slots::of(&self.keys, width));
+            self.index = Index::Hashed(Slots::of(&self.keys, width, self.expected));
+            self.keys.reserve((self.expected * width).saturating_sub(self.keys.len()));
         }
         if let Index::Hashed(slots) = &mut self.index {
             slots.number(&mut self.keys, width, new, numbers);
@@ -141,6 +163,11 @@ impl Integers {
         };
         (0..columns).map(column).collect()
     }
+}
+
+/// Gives 0 for a value that fits in so many bits.
+fn lost_bits(bits: usize) -> impl Fn(i64) -> i64 + Copy {
+    move |value| value ^ (value << (64 - bits) >> (64 - bits))
 }
 
 /// Each row's values, and then a bit for each that is null.

@@ -1,17 +1,25 @@
 //! Numbers the distinct keys of rows from 0, in the order that they first come.
 
-use arrow::array::{ArrayRef, AsArray};
+mod integers;
+mod mixed;
+mod recent;
+mod slots;
+
+use arrow::array::{ArrayRef, AsArray, Int64Array};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use pigiron_data::{Type, layout};
 use pigiron_plan::Column;
 
-use super::integers::Integers;
-use super::mixed::Mixed;
-use super::recent::Recent;
+use self::integers::Integers;
+use self::mixed::Mixed;
+use self::recent::Recent;
+pub use self::slots::zeros;
 use crate::error::Result;
 
 const MOST_INTEGER_COLUMNS: usize = 8;
+/// In place of the number of a key that is not there.
+const ABSENT: usize = usize::MAX;
 
 pub enum Keys {
     Integers(Integers, Vec<DataType>),
@@ -24,6 +32,10 @@ fn are_integers(columns: &[Column]) -> bool {
 
 fn is_all_true(columns: &[ArrayRef]) -> bool {
     matches!(columns, [only] if only.as_boolean_opt().is_some_and(|keys| !keys.is_empty() && keys.true_count() == keys.len()))
+}
+
+pub fn longs(columns: &[ArrayRef]) -> Result<Vec<Int64Array>> {
+    columns.iter().map(|column| Ok(layout::downcast::<Int64Array>(&cast(column, &DataType::Int64)?)?.clone())).collect()
 }
 
 impl Keys {
@@ -49,17 +61,26 @@ impl Keys {
         }
     }
 
+    /// Saves growing step by step to this many keys.
+    pub fn expect(&mut self, keys: usize) {
+        match self {
+            Self::Integers(table, _) => table.expected = keys,
+            Self::Other(table, _) => table.expect(keys),
+        }
+    }
+
+    /// The number of each row's key, or one that is larger than any.
+    pub fn find(&self, columns: &[ArrayRef]) -> Result<Vec<usize>> {
+        match self {
+            Self::Integers(table, _) => Ok(table.find(&longs(columns)?.iter().collect::<Vec<_>>())),
+            Self::Other(table, _) => table.find(columns),
+        }
+    }
+
     /// Sets `groups` to the number of each row's key.
     pub fn number(&mut self, columns: &[ArrayRef], groups: &mut Vec<usize>) -> Result<()> {
         match self {
-            Self::Integers(table, _) => {
-                let longs =
-                    columns.iter().map(|column| cast(column, &DataType::Int64)).collect::<Result<Vec<_>, _>>()?;
-                table.number(
-                    &longs.iter().map(|column| layout::downcast(column)).collect::<Result<Vec<_>, _>>()?,
-                    groups,
-                );
-            }
+            Self::Integers(table, _) => table.number(&longs(columns)?.iter().collect::<Vec<_>>(), groups),
             // GROUP ALL has this for a key.
             Self::Other(table, _) if is_all_true(columns) => {
                 table.number(&[columns[0].slice(0, 1)], groups)?;
@@ -135,6 +156,8 @@ mod tests {
             let (mut numbers, mut distinct, mut groups) = (HashMap::new(), Vec::new(), Vec::new());
             for batch in &batches {
                 let keys: Vec<_> = batch.chunks_exact(width).collect();
+                let known: Vec<_> = keys.iter().map(|key| numbers.get(key).copied().unwrap_or(ABSENT)).collect();
+                prop_assert_eq!(table.find(&columns(&keys)).unwrap(), known);
                 table.number(&columns(&keys), &mut groups).unwrap();
                 let number = |key| *numbers.entry(key).or_insert_with(|| {
                     distinct.push(key);

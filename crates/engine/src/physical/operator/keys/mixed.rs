@@ -13,6 +13,7 @@ use foldhash::fast::RandomState;
 use pigiron_data::layout::as_bytes;
 use pigiron_data::{prefetch, views};
 
+use super::ABSENT;
 use super::slots::Slots;
 use crate::error::{Error, Result};
 
@@ -48,6 +49,20 @@ struct Long {
     rows: Vec<usize>,
 }
 
+/// A key whose long texts have the same hashes as others, so that the next hashes are tried in turn.
+struct Collision<'a> {
+    key: Vec<i64>,
+    /// Each after its column, and the place of its hash in the key.
+    texts: Vec<(usize, usize, &'a [u8])>,
+}
+
+impl Collision<'_> {
+    fn next_key(&mut self) -> &[i64] {
+        self.texts.iter().for_each(|&(_, hash, _)| self.key[hash] = self.key[hash].wrapping_add(1));
+        &self.key
+    }
+}
+
 fn is_long(first_word: i64) -> bool {
     first_word as u32 as usize > views::INLINE_BYTES
 }
@@ -74,11 +89,17 @@ impl<Hasher: BuildHasher + Default> Mixed<Hasher> {
         self.keys.capacity() * size_of::<i64>() + self.slots.size() + texts
     }
 
+    pub fn expect(&mut self, keys: usize) {
+        self.slots = Slots::of(&self.keys, self.width, keys);
+        self.keys.reserve((keys * self.width).saturating_sub(self.keys.len()));
+    }
+
     /// Sets `groups` to the number of each row's key.
     pub fn number(&mut self, columns: &[ArrayRef], groups: &mut Vec<usize>) -> Result<()> {
-        let long = self.encode(columns)?;
+        let mut new = std::mem::take(&mut self.new);
+        let long = self.encode(columns, &mut new)?;
         groups.clear();
-        self.slots.number(&mut self.keys, self.width, &self.new, groups);
+        self.slots.number(&mut self.keys, self.width, &new, groups);
         let mut misplaced = Vec::new();
         for Long { position, texts, rows } in &long {
             let known = &mut self.long_texts[*position];
@@ -89,34 +110,57 @@ impl<Hasher: BuildHasher + Default> Mixed<Hasher> {
         }
         misplaced.sort_unstable();
         misplaced.dedup();
-        misplaced.into_iter().for_each(|row| groups[row] = self.number_after_collision(row, &long));
+        for row in misplaced {
+            let (mut collision, mut found) = (self.collision(&new, row, &long), Vec::new());
+            groups[row] = loop {
+                self.slots.number(&mut self.keys, self.width, collision.next_key(), &mut found);
+                let group = found.pop().unwrap_or(ABSENT);
+                if collision.texts.iter().all(|&(position, _, text)| self.long_texts[position].takes(group, text)) {
+                    break group;
+                }
+            };
+        }
+        self.new = new;
         Ok(())
     }
 
-    /// Another text has the same hash, so the next hashes are tried in turn.
-    #[cold]
-    fn number_after_collision(&mut self, row: usize, long: &[Long]) -> usize {
-        let mut key = self.new[row * self.width..][..self.width].to_vec();
-        let long: Vec<&Long> = long.iter().filter(|long| long.rows.binary_search(&row).is_ok()).collect();
-        loop {
-            for Long { position, .. } in &long {
-                let hash = &mut key[self.columns[*position].1 + 1];
-                *hash = hash.wrapping_add(1);
-            }
-            let mut found = Vec::new();
-            self.slots.number(&mut self.keys, self.width, &key, &mut found);
-            if long.iter().all(|long| self.long_texts[long.position].takes(found[0], long.texts.value(row))) {
-                return found[0];
+    pub fn find(&self, columns: &[ArrayRef]) -> Result<Vec<usize>> {
+        let mut sought = Vec::new();
+        let long = self.encode(columns, &mut sought)?;
+        let (mut groups, mut misplaced) = (self.slots.find(&self.keys, self.width, &sought), Vec::<usize>::new());
+        for Long { position, texts, rows } in &long {
+            let known = &self.long_texts[*position];
+            for rows in rows.chunks(FETCHED_ROWS) {
+                known.fetch(rows.iter().map(|&row| groups[row]));
+                misplaced.extend(rows.iter().filter(|&&row| known.has(groups[row], texts.value(row)) == Some(false)));
             }
         }
+        for row in misplaced {
+            let mut collision = self.collision(&sought, row, &long);
+            groups[row] = loop {
+                let group = self.slots.find(&self.keys, self.width, collision.next_key())[0];
+                let mut texts = collision.texts.iter();
+                if texts.all(|&(position, _, text)| self.long_texts[position].has(group, text) != Some(false)) {
+                    break group;
+                }
+            };
+        }
+        Ok(groups)
     }
 
-    /// Sets the keys of the rows in hand.
-    fn encode(&mut self, columns: &[ArrayRef]) -> Result<Vec<Long>> {
+    #[cold]
+    fn collision<'a>(&self, keys: &[i64], row: usize, long: &'a [Long]) -> Collision<'a> {
+        let long = long.iter().filter(|long| long.rows.binary_search(&row).is_ok());
+        let texts = long.map(|long| (long.position, self.columns[long.position].1 + 1, long.texts.value(row)));
+        Collision { key: keys[row * self.width..][..self.width].to_vec(), texts: texts.collect() }
+    }
+
+    /// Sets `new` to the keys of these rows.
+    fn encode(&self, columns: &[ArrayRef], new: &mut Vec<i64>) -> Result<Vec<Long>> {
         let (rows, mut long) = (columns.first().map_or(0, Array::len), Vec::new());
-        self.new.resize(rows * self.width, 0);
+        new.resize(rows * self.width, 0);
         for (position, (column, (ty, start))) in columns.iter().zip(&self.columns).enumerate() {
-            let keys = self.new.chunks_exact_mut(self.width).map(|key| &mut key[*start..]);
+            let keys = new.chunks_exact_mut(self.width).map(|key| &mut key[*start..]);
             match ty {
                 DataType::Boolean => keys.zip(column.as_boolean().values()).for_each(|(key, it)| key[0] = it.into()),
                 DataType::Int32 => {
@@ -136,14 +180,14 @@ impl<Hasher: BuildHasher + Default> Mixed<Hasher> {
                     rows.truncate(count);
                     rows.retain(|&row| texts.is_valid(row));
                     for &row in &rows {
-                        self.new[row * self.width + start + 1] = self.hasher.hash_one(texts.value(row)) as i64;
+                        new[row * self.width + start + 1] = self.hasher.hash_one(texts.value(row)) as i64;
                     }
                     long.extend((!rows.is_empty()).then_some(Long { position, texts, rows }));
                 }
             }
             let words = self.columns.get(position + 1).map_or(self.width, |(_, next)| *next) - start;
             for row in column.nulls().map(|nulls| !nulls.inner()).iter().flat_map(BooleanBuffer::set_indices) {
-                self.new[row * self.width + start..][..words].copy_from_slice(&[NULL, 0][..words]);
+                new[row * self.width + start..][..words].copy_from_slice(&[NULL, 0][..words]);
             }
         }
         Ok(long)
@@ -175,10 +219,16 @@ impl LongTexts {
         self.places.capacity() * size_of::<u64>() + self.blocks.iter().map(Vec::capacity).sum::<usize>()
     }
 
-    /// Whether this is the group's text, which has the same length. It is so from now on if the group is new.
+    /// Whether this is the group's text, which has the same length. `None` if there is no such group.
+    #[inline]
+    fn has(&self, group: usize, text: &[u8]) -> Option<bool> {
+        self.places.get(group).map(|&place| self.text_from(place).starts_with(text))
+    }
+
+    /// Whether the group has this text, which is so from now on if the group is new.
     #[inline]
     fn takes(&mut self, group: usize, text: &[u8]) -> bool {
-        let known = self.places.get(group).map(|&place| self.text_from(place).starts_with(text));
+        let known = self.has(group, text);
         if known.is_none() {
             self.add(group, text);
         }
@@ -267,6 +317,8 @@ mod tests {
         let mut table = Mixed::<Hasher>::new(columns(&[]).iter().map(|column| column.data_type().clone()));
         let (mut known, mut groups) = (std::collections::HashMap::new(), Vec::new());
         for batch in batches {
+            let numbers: Vec<_> = batch.iter().map(|key| known.get(key).copied().unwrap_or(ABSENT)).collect();
+            assert_eq!(table.find(&columns(batch)).unwrap(), numbers);
             table.number(&columns(batch), &mut groups).unwrap();
             for (key, &group) in batch.iter().zip(&groups) {
                 assert_eq!(*known.entry(key.clone()).or_insert(group), group);
