@@ -13,7 +13,10 @@ fn tab_finishes_a_word_and_lists_the_choices() {
     assert_eq!(shell.enter(""), "grunt> b = FOREACH rows GENERATE UPPER(k);");
     shell.press("c = LOAD 'lo\t\t\t");
     assert!(shell.shows("month.txt").starts_with("grunt> c = LOAD 'logs/mon\nmonday.txt'"));
-    shell.press("\t\r;");
+    // The menu moves when it is drawn, so keys that arrive together would miss that.
+    shell.press("\t");
+    shell.marks("month.txt'");
+    shell.press("\r;");
     assert_eq!(shell.enter(""), "grunt> c = LOAD 'logs/month.txt';");
 }
 

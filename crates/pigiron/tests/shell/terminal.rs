@@ -101,7 +101,8 @@ impl Terminal {
         let (before, first) = self.prompt;
         self.prompt = self.wait("a prompt", |emulator| {
             let (prompts, line) = (emulator.callbacks().prompts, usize::from(emulator.screen().cursor_position().0));
-            (prompts > before && lines(emulator)[line] == "grunt>").then_some((prompts, line))
+            // The editor can ask twice for one prompt.
+            (prompts > before && (before == 0 || line != first) && lines(emulator)[line] == "grunt>").then_some((prompts, line))
         });
         lines(&self.emulator.0.lock().unwrap())[first..self.prompt.1].join("\n")
     }
@@ -110,6 +111,16 @@ impl Terminal {
     #[track_caller]
     pub fn shows(&self, text: &str) -> String {
         self.wait(text, |emulator| Some(self.recent(emulator)).filter(|screen| screen.contains(text)))
+    }
+
+    /// Waits until this is the text in reverse video on the line below the last prompt.
+    #[track_caller]
+    pub fn marks(&self, text: &str) {
+        self.wait(text, |emulator| {
+            let cells = (0..).map_while(|column| emulator.screen().cell(self.prompt.1 as u16 + 1, column));
+            let marked: String = cells.filter(|cell| cell.inverse()).map(|cell| cell.contents()).collect();
+            (marked.trim() == text).then_some(())
+        });
     }
 
     /// The colour of a character on the line of the last prompt.
