@@ -31,7 +31,12 @@ pub(super) fn packing_list(engine: &Engine, dataflow: &Dataflow, outputs: &[Rela
 
 impl Run<'_> {
     /// Rows of more than `most_bytes` stay on the executors. With no such limit, they are an output's.
-    pub(super) async fn collect_from(&self, remote: &Arc<Remote>, stored: Shuffled, most_bytes: Option<u64>) -> Result<Part> {
+    pub(super) async fn collect_from(
+        &self,
+        remote: &Arc<Remote>,
+        stored: Shuffled,
+        most_bytes: Option<u64>,
+    ) -> Result<Part> {
         let (schema, tasks) = (stored.plan().schema(), &self.engine.tasks);
         let (bytes, room) = (stored.bytes(), self.engine.memory.for_a_kept_part(1));
         if most_bytes.is_some_and(|most| bytes > most.min(room as u64)) {

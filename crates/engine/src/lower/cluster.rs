@@ -44,11 +44,7 @@ impl Lowering<'_> {
         }
         let largest = stage_below(&pair.build.exec)
             .map_or(bytes, |rows| rows.bytes_of(rows.rows().into_iter().max().unwrap_or(0)));
-        if largest <= remote.table_bytes() {
-            Ok(pair.hashed(false, demand))
-        } else {
-            pair.swapped().merged(demand)
-        }
+        if largest <= remote.table_bytes() { Ok(pair.hashed(false, demand)) } else { pair.swapped().merged(demand) }
     }
 
     /// The input runs once, and its tasks take samples as they write. Each range is then sorted by a task of its own.

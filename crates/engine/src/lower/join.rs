@@ -71,11 +71,7 @@ impl Lowering<'_> {
         if is_shared_out || !fits_in_memory {
             (pair.build, pair.probe) =
                 (pair.build.by_hash(&pair.build_keys, threads)?, pair.probe.by_hash(&pair.probe_keys, threads)?);
-            return if fits_in_memory {
-                Ok(pair.hashed(false, demand))
-            } else {
-                pair.swapped().merged(demand)
-            };
+            return if fits_in_memory { Ok(pair.hashed(false, demand)) } else { pair.swapped().merged(demand) };
         }
         (pair.build, pair.probe) = (pair.build.gathered(), self.spread(pair.probe)?);
         Ok(if keys.is_empty() { pair.crossed() } else { pair.hashed(true, demand) })

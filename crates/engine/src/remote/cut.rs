@@ -47,7 +47,11 @@ impl Remote {
     pub async fn materialize_listing(self: &Arc<Self>, plan: Exec, listed: Vec<usize>) -> Result<Shuffled> {
         let plan = self.cut(plan).await?;
         let most_listed = self.broadcast_bytes() / (size_of::<i64>() * partitions(&plan)) as u64;
-        if listed.is_empty() { self.stored(plan).await } else { self.stage(plan, Route::OneLane { listed, most_listed }).await }
+        if listed.is_empty() {
+            self.stored(plan).await
+        } else {
+            self.stage(plan, Route::OneLane { listed, most_listed }).await
+        }
     }
 
     /// Runs a whole plan, and divides its rows in this way.

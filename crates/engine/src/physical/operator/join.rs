@@ -4,6 +4,8 @@
 
 mod ranked;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -90,7 +92,8 @@ impl Join {
         let joined = building.map_ok(move |table| {
             let is_hopeless = table.is_empty() && join.probe.alone != Some(Alone::Unmatched);
             let prober = Prober { schema: schema_of(&join.columns), join, table, batch_rows };
-            let rows = probe.take(if is_hopeless { 0 } else { usize::MAX }).map_ok(Some).chain(stream::iter([Ok(None)]));
+            let rows =
+                probe.take(if is_hopeless { 0 } else { usize::MAX }).map_ok(Some).chain(stream::iter([Ok(None)]));
             let step = move |rows: datafusion_common::Result<_>| match rows? {
                 Some(rows) => prober.probe(rows),
                 None if common.finished_partitions.fetch_add(1, Ordering::AcqRel) + 1 < sharers => Ok(nothing()),
@@ -140,7 +143,11 @@ impl Prober {
         let Some(alone) = self.join.build.alone else { return nothing() };
         let keys = self.table.keys_that_are(alone);
         let columns = &self.join.columns[self.join.build.given.len()..];
-        self.pairs(columns.iter().map(|column| new_null_array(&column.ty.arrow(), 1)).collect(), vec![0; keys.len()], keys)
+        self.pairs(
+            columns.iter().map(|column| new_null_array(&column.ty.arrow(), 1)).collect(),
+            vec![0; keys.len()],
+            keys,
+        )
     }
 
     /// Each of the `given` rows of these columns, beside every row that the table has for its key.
@@ -153,7 +160,8 @@ impl Prober {
     }
 
     fn batch(&self, own: &[ArrayRef], given: UInt32Array, places: &[u32]) -> Result<RecordBatch> {
-        let is_each_once = given.values().iter().zip(0..).fold(0, |differences, (row, at)| differences | (row ^ at)) == 0;
+        let is_each_once =
+            given.values().iter().zip(0..).fold(0, |differences, (row, at)| differences | (row ^ at)) == 0;
         let mut columns = self.table.gather(places)?;
         for column in own {
             columns.push(if is_each_once { column.slice(0, given.len()) } else { take(column, &given, None)? });
