@@ -69,7 +69,7 @@ mod tests {
     #[test]
     fn a_win_and_a_loss_by_the_same_factor_are_equal_bars_on_either_side() {
         let jobs = vec![job("loss", &[(Pigiron, 2.0), (Polars, 1.0)]), job("win", &[(Pigiron, 1.0), (Polars, 2.0)])];
-        let chart = svg(&[Results { title: String::new(), runs: 1, engines: [].into(), jobs }]);
+        let chart = svg(&[Results { title: String::new(), runs: 1, whole_process: false, engines: [].into(), jobs }]);
         assert!(chart.contains(r#"<path d="M200 69.5H256" stroke="steelblue""#), "{chart}");
         assert!(chart.contains(r#"<path d="M200 84.5H144" stroke="chocolate""#), "{chart}");
     }

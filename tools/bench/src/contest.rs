@@ -14,8 +14,10 @@ use crate::peers::Peers;
 use crate::process::{self, Cost};
 use crate::{apache_pig, workspace};
 
-/// A peer's form that takes this many times as long as the fastest peer cannot decide the ratio, so it runs only once.
+/// A peer's form that takes this many times as long as the fastest peer cannot decide the ratio, so it is not run again.
 pub const OUT_OF_CONTENTION: f64 = 1.4;
+/// A first run can take this many times as long as the next, as a virtual machine is slow to give out fresh memory.
+const FIRST_RUN: f64 = 2.0;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -38,6 +40,9 @@ pub struct Options {
     /// Have every engine write its results under this folder; one in memory keeps the disk out of the times
     #[arg(long, value_name = "FOLDER")]
     results_in: Option<PathBuf>,
+    /// Start a peer afresh for each run, and count starting Python and importing it
+    #[arg(long)]
+    whole_process: bool,
     /// Also time pigiron on one core, through `taskset`
     #[arg(long)]
     one_core: bool,
@@ -64,6 +69,8 @@ impl Options {
 pub struct Results {
     pub title: String,
     pub runs: u32,
+    /// Whether the peers' times include their start-up.
+    pub whole_process: bool,
     /// The engines that ran, with their versions.
     pub engines: BTreeMap<Engine, String>,
     pub jobs: Vec<JobResult>,
@@ -137,7 +144,7 @@ pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
         jobs.push(result);
     }
     fs::write(known_path, serde_json::to_string_pretty(&known)?)?;
-    Ok(Results { title: suite.title.clone(), runs: options.runs, engines, jobs })
+    Ok(Results { title: suite.title.clone(), runs: options.runs, whole_process: options.whole_process, engines, jobs })
 }
 
 /// A job's scripts, and the main one again for each other way of running it.
@@ -173,33 +180,24 @@ struct Contest<'a> {
 }
 
 impl Contest<'_> {
-    /// Runs the entrants in rounds, so that a slow spell of the machine falls on them all. One failure disqualifies.
+    /// Each entrant has its runs one after another, so that all but the first find the machine as warm as they left
+    /// it. One failure disqualifies.
     fn race<'e>(&mut self, job: &Job, entrants: impl Iterator<Item = Entrant<'e>>) -> JobResult {
         let mut result = JobResult { name: job.name.clone(), ..JobResult::default() };
-        let no_run = Cost { seconds: f64::INFINITY, peak_bytes: None };
-        let mut standings: Vec<(Entrant, Cost)> = entrants.map(|entrant| (entrant, no_run)).collect();
-        for round in 0..self.options.runs {
-            let peers = standings.iter().filter(|(entrant, _)| matches!(entrant, Entrant::Peer(_)));
-            let cutoff = OUT_OF_CONTENTION * peers.map(|(_, best)| best.seconds).fold(f64::INFINITY, f64::min);
-            standings.retain_mut(|(entrant, best)| {
-                let (engine, mode) = entrant.engine_and_mode();
-                if (engine.is_peer() && best.seconds > cutoff) || (engine == Engine::ApachePig && round > 0) {
-                    return true;
+        let (mut standings, mut fastest_peer) = (Vec::new(), f64::INFINITY);
+        for entrant in entrants {
+            let (engine, mode) = entrant.engine_and_mode();
+            let cutoff = if engine.is_peer() { OUT_OF_CONTENTION * fastest_peer } else { f64::INFINITY };
+            match self.best_run(job, &entrant, cutoff) {
+                Ok(cost) => {
+                    fastest_peer = if engine.is_peer() { fastest_peer.min(cost.seconds) } else { fastest_peer };
+                    standings.push((entrant, cost));
                 }
-                match self.attempt(job, entrant) {
-                    Ok(cost) => {
-                        eprintln!("{} {:<24} {:.3} s", job.name, label(engine, mode), cost.seconds);
-                        best.seconds = best.seconds.min(cost.seconds);
-                        best.peak_bytes = best.peak_bytes.max(cost.peak_bytes);
-                        true
-                    }
-                    Err(error) => {
-                        eprintln!("{} {:<24} {error:#}", job.name, label(engine, mode));
-                        result.failures.push(Failure { engine, mode, reason: format!("{error:#}") });
-                        false
-                    }
+                Err(error) => {
+                    eprintln!("{} {:<24} {error:#}", job.name, label(engine, mode));
+                    result.failures.push(Failure { engine, mode, reason: format!("{error:#}") });
                 }
-            });
+            }
         }
         standings.sort_by(|(_, a), (_, b)| a.seconds.total_cmp(&b.seconds));
         for (entrant, cost) in standings {
@@ -207,6 +205,19 @@ impl Contest<'_> {
             result.best.entry(engine).or_insert(Run { mode, cost });
         }
         result
+    }
+
+    fn best_run(&mut self, job: &Job, entrant: &Entrant, cutoff: f64) -> Result<Cost> {
+        let ((engine, mode), mut best) = (entrant.engine_and_mode(), Cost { seconds: f64::INFINITY, peak_bytes: None });
+        for run in 0..if engine == Engine::ApachePig { 1 } else { self.options.runs } {
+            let cost = self.attempt(job, entrant)?;
+            eprintln!("{} {:<24} {:.3} s", job.name, label(engine, mode), cost.seconds);
+            best = Cost { seconds: best.seconds.min(cost.seconds), peak_bytes: best.peak_bytes.max(cost.peak_bytes) };
+            if best.seconds > cutoff * if run == 0 { FIRST_RUN } else { 1.0 } {
+                break;
+            }
+        }
+        Ok(best)
     }
 
     fn attempt(&mut self, job: &Job, entrant: &Entrant) -> Result<Cost> {
@@ -228,6 +239,9 @@ impl Contest<'_> {
                     run(Command::new(binary), &read_back, &output, &text)?;
                 }
                 (cost, if read_back.exists() { text } else { output })
+            }
+            Entrant::Peer(form) if self.options.whole_process => {
+                (self.peers.run_afresh(self.suite, form, &output, limit)?, output)
             }
             Entrant::Peer(form) => (self.peers.run(self.suite, form, &output, limit)?, output),
         };

@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, slice};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -59,6 +59,13 @@ impl Peers {
             Reply::Seconds(seconds) => Ok(Cost { seconds, peak_bytes: None }),
             Reply::Error(message) => bail!(message),
         }
+    }
+
+    /// Like [`Self::run`], in a new process whose start is timed too.
+    pub fn run_afresh(&mut self, suite: &Suite, form: &Form, output: &Path, limit: Duration) -> Result<Cost> {
+        self.workers.remove(&form.engine);
+        let start = Instant::now();
+        self.run(suite, form, output, limit).map(|cost| Cost { seconds: start.elapsed().as_secs_f64(), ..cost })
     }
 
     /// What DuckDB makes of `sql`, in decimal arithmetic. It is worked out once and kept beside the data.

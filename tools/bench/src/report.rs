@@ -11,9 +11,10 @@ pub fn markdown(results: &Results) -> String {
     let mut paragraphs = vec![format!("### {}", results.title), table(results), extremes(results), failures(results)];
     paragraphs.push(format!("Seconds, best of {}. {}. {}.", results.runs, versions.join(", "), hardware()));
     if has_peers(results) {
+        let start_up = if results.whole_process { "includes" } else { "leaves out" };
         paragraphs.push(format!(
-            "pigiron's time is its whole process; a peer's leaves out starting Python and importing it. A peer's form \
-             that takes over {OUT_OF_CONTENTION} times as long as the fastest peer is run once."
+            "pigiron's time is its whole process; a peer's {start_up} starting Python and importing it. A peer's form \
+             that takes over {OUT_OF_CONTENTION} times as long as the fastest peer has fewer runs."
         ));
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());
@@ -160,6 +161,7 @@ pub mod tests {
         let results = Results {
             title: String::new(),
             runs: 1,
+            whole_process: false,
             engines: [Pigiron, Polars, DuckDb].map(|engine| (engine, String::new())).into(),
             jobs: vec![
                 job("a", &[(Pigiron, 1.0), (Polars, 3.0), (DuckDb, 2.0)]),
@@ -181,6 +183,7 @@ pub mod tests {
         let results = Results {
             title: String::new(),
             runs: 1,
+            whole_process: false,
             engines: [Pigiron, Naive, Polars].map(|engine| (engine, String::new())).into(),
             jobs: vec![
                 job("a", &[(Pigiron, 1.0), (Naive, 0.9), (Polars, 2.0)]),
