@@ -32,7 +32,7 @@ pub(crate) struct Part {
     /// Where they are on a cluster.
     pub stored: Option<Shuffled>,
     pub rows: usize,
-    _memory: MemoryReservation,
+    memory: MemoryReservation,
 }
 
 impl Kept {
@@ -56,8 +56,13 @@ impl Kept {
         self.parts.first()?.stored.as_ref()
     }
 
-    /// Whether a join can have all of it in a hash table that every thread or task probes.
-    pub fn fits_one_table(&self, remote: Option<&Arc<Remote>>) -> bool {
+    /// About what it takes in memory, unless it is only on disk.
+    pub fn bytes(&self) -> u64 {
+        self.stored().map_or_else(|| self.parts.iter().map(|part| part.memory.size() as u64).sum(), Shuffled::bytes)
+    }
+
+    /// Whether every thread or task may read all of it.
+    pub fn is_at_hand(&self, remote: Option<&Arc<Remote>>) -> bool {
         let stored = self.stored().zip(remote);
         self.batches().is_some() || stored.is_some_and(|(stored, remote)| stored.bytes() <= remote.broadcast_bytes())
     }
@@ -70,13 +75,7 @@ impl Kept {
 
 impl Part {
     pub fn of(batches: Vec<RecordBatch>, memory: MemoryReservation) -> Self {
-        Self {
-            rows: batches.iter().map(RecordBatch::num_rows).sum(),
-            batches,
-            file: None,
-            stored: None,
-            _memory: memory,
-        }
+        Self { rows: batches.iter().map(RecordBatch::num_rows).sum(), batches, file: None, stored: None, memory }
     }
 
     pub fn away(stored: Shuffled, tasks: &TaskContext) -> Self {
@@ -113,6 +112,6 @@ impl Part {
             }
         }
         let (batches, memory) = held.take();
-        Ok(Self { batches, file: file.map(Spill::finish).transpose()?, stored: None, rows: count, _memory: memory })
+        Ok(Self { batches, file: file.map(Spill::finish).transpose()?, stored: None, rows: count, memory })
     }
 }

@@ -63,9 +63,14 @@ impl Memory {
         ByteSize(self.limit as u64)
     }
 
-    /// What all kept results together may take. A join needs twice as much again for its table.
+    /// What all kept results together may take.
     pub fn for_keeping(&self) -> usize {
         (self.usable / 4).min(self.spill_above)
+    }
+
+    /// What the tables of a job's joins together may take.
+    pub fn for_tables(&self) -> usize {
+        self.usable / 3 * 2
     }
 
     /// What each partition of the next kept result may take.

@@ -151,14 +151,19 @@ impl Remote {
         self.config.threads * ((bytes / for_a_wave) as usize).clamp(1, MOST_TASKS_FOR_A_CORE)
     }
 
-    /// The most rows that one task should put in a hash table, in bytes.
-    pub fn table_bytes(&self) -> u64 {
+    /// The most rows that one task should hold, in bytes.
+    pub fn held_bytes(&self) -> u64 {
         (self.cluster.task_memory() / 6).min(self.config.spill_bytes.unwrap_or(usize::MAX)) as u64
+    }
+
+    /// What the tables of one task's joins together may take.
+    pub fn room_for_tables(&self) -> u64 {
+        3 * self.held_bytes()
     }
 
     /// A kept result of this size is read whole by each executor that joins it.
     pub fn broadcast_bytes(&self) -> u64 {
-        self.table_bytes().min(MOST_BYTES_TO_BROADCAST)
+        self.held_bytes().min(MOST_BYTES_TO_BROADCAST)
     }
 
     /// A kept result of this size travels inside the plans that read it.

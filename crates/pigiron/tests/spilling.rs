@@ -14,6 +14,14 @@ fn one_hot_key() -> Sandbox {
 const HOT: &str = "t = LOAD 't.txt' AS (k:int, v:int, text:chararray); g = GROUP t BY k;";
 
 #[test]
+fn a_join_whose_side_fits_but_whose_table_does_not_falls_over_too() {
+    let sandbox = Sandbox::new().with("n.txt", &(0..450_000).map(|n| format!("{n}\n")).collect::<String>());
+    let script = "a = LOAD 'n.txt' AS (k:chararray); b = LOAD 'n.txt' AS (k:chararray); j = JOIN a BY k FULL, b BY k;
+        c = FOREACH (GROUP j ALL) GENERATE COUNT(j.$0), COUNT(j.$1); DUMP c;";
+    assert_eq!(sandbox.run_with(TIGHT, script).succeeds(), "(450000,450000)\n");
+}
+
+#[test]
 fn a_join_whose_kept_side_does_not_fit_falls_over_to_disk() {
     let rows = |step: usize| (0..30_000).map(|n| format!("{}\t{n:0>700}\n", n * step)).collect::<String>();
     let sandbox = Sandbox::new().with("l.txt", &rows(2)).with("r.txt", &rows(3));

@@ -55,7 +55,7 @@ impl Run<'_> {
             (Op::Load { source, .. }, _) => {
                 let (input, most) = (
                     self.inputs.of(source)?,
-                    self.remote.as_ref().map_or(self.engine.memory.for_keeping() as u64, |remote| remote.table_bytes()),
+                    self.remote.as_ref().map_or(self.engine.memory.for_keeping() as u64, |remote| remote.held_bytes()),
                 );
                 let is_text = !input.loader.is_columnar() && input.files.iter().all(|file| file.is_splittable);
                 is_text && input.files.iter().map(|file| file.size).sum::<u64>() * MOST_BYTES_FOR_A_BYTE < most

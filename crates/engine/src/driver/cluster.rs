@@ -48,18 +48,18 @@ impl Run<'_> {
         Ok(part)
     }
 
-    /// All its rows, unless they are too many to hold here.
-    pub(super) fn batches_of(&self, kept: &Kept) -> Result<Option<Vec<RecordBatch>>> {
-        match (kept.batches(), kept.stored().filter(|_| kept.fits_one_table(self.remote.as_ref()))) {
-            (Some(batches), _) => Ok(Some(batches.cloned().collect())),
-            (None, stored) => stored.map(|stored| self.engine.wait(stored.fetch().try_collect())).transpose(),
+    /// For one that [`Kept::is_at_hand`].
+    pub(super) fn for_each_batch(&self, kept: &Kept, mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
+        match kept.stored().filter(|_| kept.batches().is_none()) {
+            Some(stored) => self.engine.wait(stored.fetch().try_for_each(|rows| std::future::ready(visit(&rows)))),
+            None => kept.batches().into_iter().flatten().try_for_each(visit),
         }
     }
 
     /// Whether any of its bags would fit in the memory of whatever builds them.
     pub(super) fn fits(&self, kept: &Kept) -> bool {
         let stored = self.remote.as_ref().zip(kept.stored());
-        kept.batches().is_some() || stored.is_some_and(|(remote, stored)| stored.bytes() <= remote.table_bytes())
+        kept.batches().is_some() || stored.is_some_and(|(remote, stored)| stored.bytes() <= remote.held_bytes())
     }
 
     /// Does the work again from the start if lost work came out differently, as that of a user's function can. Nothing

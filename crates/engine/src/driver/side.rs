@@ -78,17 +78,16 @@ impl Run<'_> {
         let kept = &self.kept[relation];
         let pick = picks.iter().find(|pick| listed_column(key) == Some(pick.column.id));
         let listed = pick.and_then(|pick| kept.stored()?.keys(kept.place_of(pick)?));
-        if listed.is_some() || key.ty == Type::Boolean || !key.is_pure() {
+        if listed.is_some() || key.ty == Type::Boolean || !key.is_pure() || !kept.is_at_hand(self.remote.as_ref()) {
             return Ok(listed);
         }
-        let Some(batches) = self.batches_of(kept)? else { return Ok(None) };
         let (key, mut keys) = (key_of(key), KeyList::with_capacity(kept.rows));
-        for batch in batches {
+        self.for_each_batch(kept, |batch| {
             let column = |pick: &Pick| Some((pick.column.id, Arc::clone(batch.column(kept.place_of(pick)?))));
             let rows = Rows::new(picks.iter().filter_map(column).collect(), batch.num_rows());
             // The join itself evaluates the key again, and reports any warnings.
-            keys.add(&pigiron_eval::evaluate(&key, &rows, &Warnings::default())?.expand(batch.num_rows())?)?;
-        }
+            Ok(keys.add(&pigiron_eval::evaluate(&key, &rows, &Warnings::default())?.expand(batch.num_rows())?)?)
+        })?;
         Ok(Some(keys))
     }
 }

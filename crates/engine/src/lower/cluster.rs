@@ -8,14 +8,14 @@ use pigiron_data::layout;
 use super::join::Pairing;
 use super::{Demand, Lowering, Stream};
 use crate::error::Result;
-use crate::physical::operator::{Operator, Rank, Sort, SortColumn, Supply};
+use crate::physical::operator::{Join, Operator, Rank, Sort, SortColumn, Supply};
 use crate::physical::{Exec, operator_of};
 use crate::remote::{Remote, Route, Shuffled, answers_for_build};
 
 const SAMPLES_FOR_A_RANGE: usize = 256;
 
 impl Lowering<'_> {
-    /// Shuffles both sides, unless they are partitioned by their keys already. `bytes` are those of the build side.
+    /// Shuffles both sides, unless they are partitioned by their keys already. `bytes` are those of one table of it all.
     pub(super) fn shuffled_join(
         &self,
         remote: &Arc<Remote>,
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         let threads = self.config.threads;
         let is_ready = |(rows, keys): &(&Stream, &Vec<usize>)| rows.is_hashed_by(keys);
         let ready = [(&pair.probe, &pair.probe_keys), (&pair.build, &pair.build_keys)].into_iter().find(is_ready);
-        let for_memory = (2 * bytes / remote.table_bytes().max(1)).min(4 * threads as u64) as usize;
+        let for_memory = (2 * bytes / remote.room_for_tables().max(1)).min(4 * threads as u64) as usize;
         let usual = if pair.is_large { for_memory.max(1).next_multiple_of(threads) } else { 1 };
         let lanes = parallel.or(ready.map(|(rows, _)| rows.partitions())).unwrap_or(usual);
         (pair.build, pair.probe) =
@@ -42,9 +42,11 @@ impl Lowering<'_> {
             (pair.build.exec, pair.probe.exec) = (build.plan(), probe.plan());
             pair.probe.hashed_by.clear();
         }
-        let largest = stage_below(&pair.build.exec)
-            .map_or(bytes, |rows| rows.bytes_of(rows.rows().into_iter().max().unwrap_or(0)));
-        if largest <= remote.table_bytes() { Ok(pair.hashed(false, demand)) } else { pair.swapped().merged(demand) }
+        let largest = stage_below(&pair.build.exec).map_or(bytes, |build| {
+            let rows = build.rows().into_iter().max().unwrap_or(0);
+            Join::table_bytes(rows, build.bytes_of(rows), pair.build_keys.len())
+        });
+        if largest <= remote.room_for_tables() { Ok(pair.hashed(false, demand)) } else { pair.swapped().merged(demand) }
     }
 
     /// The input runs once, and its tasks take samples as they write. Each range is then sorted by a task of its own.

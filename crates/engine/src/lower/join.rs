@@ -12,11 +12,11 @@ use super::{Demand, Lowering, Stream, key_of, wanted};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
 use crate::physical::operator::{Alone, Join, JoinSide, Operator};
-use crate::remote::{Shuffled, answers_for_build};
+use crate::remote::answers_for_build;
 
 /// A hash table of more batches than this is built by all the threads, each taking its share of the keys.
 const MOST_BATCHES_FOR_ONE_TABLE: usize = 256;
-/// That copies both sides once more, which fewer threads than this make up for only on a larger table.
+/// That copies both sides once more, which fewer threads than this do not make up for.
 const MANY_THREADS: usize = 8;
 
 /// The sides of a join, and the positions of their keys.
@@ -40,10 +40,10 @@ impl Lowering<'_> {
         demand: &Demand,
     ) -> Result<Stream> {
         let kept_sides = (0..2).filter_map(|side| Some((side, self.kept_under(inputs[side])?)));
-        let smallest = kept_sides.min_by_key(|(_, kept)| (!kept.fits_one_table(self.remote), kept.rows));
+        let smallest = kept_sides.min_by_key(|(_, kept)| (!self.fits_one_table(kept, keys.len()), kept.rows));
         let (built, kept) = smallest.ok_or_else(|| Error::bug("no side of a join is kept"))?;
-        let (fits_in_memory, built_rows) = (kept.fits_one_table(self.remote), kept.rows);
-        let stored_bytes = kept.stored().map_or(0, Shuffled::bytes);
+        let (fits_in_memory, built_rows) = (self.fits_one_table(kept, keys.len()), kept.rows);
+        let table_bytes = Join::table_bytes(built_rows as u64, kept.bytes(), keys.len());
         // From disk, a CROSS is a join in which every row has the same key.
         let same_key = [(Expr::long(0), Expr::long(0))];
         let keys = if keys.is_empty() && !fits_in_memory { &same_key } else { keys };
@@ -64,10 +64,10 @@ impl Lowering<'_> {
             Pairing { build, build_keys, probe, probe_keys, join_type: join_type(kind, built), nulls, is_large };
         let can_broadcast = fits_in_memory && (pair.probe.partitions() == 1 || !answers_for_build(pair.join_type));
         if let Some(remote) = self.remote.filter(|_| !can_broadcast) {
-            return self.shuffled_join(remote, pair, (stored_bytes, parallel), demand);
+            return self.shuffled_join(remote, pair, (table_bytes, parallel), demand);
         }
-        let most_rows = MOST_BATCHES_FOR_ONE_TABLE * self.config.batch_rows * (MANY_THREADS / threads).max(1);
-        let is_shared_out = self.remote.is_none() && threads > 1 && built_rows > most_rows && !keys.is_empty();
+        let is_long = built_rows > MOST_BATCHES_FOR_ONE_TABLE * self.config.batch_rows && !keys.is_empty();
+        let is_shared_out = self.remote.is_none() && threads >= MANY_THREADS && is_long;
         if is_shared_out || !fits_in_memory {
             (pair.build, pair.probe) =
                 (pair.build.by_hash(&pair.build_keys, threads)?, pair.probe.by_hash(&pair.probe_keys, threads)?);
@@ -75,6 +75,15 @@ impl Lowering<'_> {
         }
         (pair.build, pair.probe) = (pair.build.gathered(), self.spread(pair.probe)?);
         Ok(if keys.is_empty() { pair.crossed() } else { pair.hashed(true, demand) })
+    }
+
+    /// Any kept result may be in a table at the same time. The smaller ones get their room first.
+    fn fits_one_table(&self, kept: &Kept, keys: usize) -> bool {
+        let room = self.remote.map_or(self.engine.memory.for_tables() as u64, |remote| remote.room_for_tables());
+        let table_bytes = |kept: &Kept| Join::table_bytes(kept.rows as u64, kept.bytes(), keys);
+        let tables = self.kept.values().filter(|kept| kept.is_at_hand(self.remote)).map(table_bytes);
+        let own = table_bytes(kept);
+        kept.is_at_hand(self.remote) && (keys == 0 || tables.filter(|&bytes| bytes <= own).sum::<u64>() <= room)
     }
 
     pub(super) fn kept_under(&self, plan: &Plan) -> Option<&Kept> {

@@ -102,7 +102,8 @@ impl Terminal {
         self.prompt = self.wait("a prompt", |emulator| {
             let (prompts, line) = (emulator.callbacks().prompts, usize::from(emulator.screen().cursor_position().0));
             // The editor can ask twice for one prompt.
-            (prompts > before && (before == 0 || line != first) && lines(emulator)[line] == "grunt>").then_some((prompts, line))
+            (prompts > before && (before == 0 || line != first) && lines(emulator)[line] == "grunt>")
+                .then_some((prompts, line))
         });
         lines(&self.emulator.0.lock().unwrap())[first..self.prompt.1].join("\n")
     }

@@ -26,6 +26,9 @@ use crate::error::{Error, Result};
 use crate::physical::{batch, schema_of};
 use crate::spill::Batches;
 
+const TABLE_BYTES_FOR_A_ROW: u64 = 56;
+const TABLE_BYTES_FOR_A_KEY: u64 = 16;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Join {
     pub build: JoinSide,
@@ -73,6 +76,11 @@ impl fmt::Debug for CommonTable {
 }
 
 impl Join {
+    /// The most that a table takes, with its rows. Long texts among the keys are held twice.
+    pub fn table_bytes(rows: u64, bytes: u64, keys: usize) -> u64 {
+        2 * bytes + rows * (TABLE_BYTES_FOR_A_ROW + TABLE_BYTES_FOR_A_KEY * keys as u64)
+    }
+
     /// For one of so many `partitions`.
     pub fn run(
         self,

@@ -64,7 +64,7 @@ impl Keys {
     /// Saves growing step by step to this many keys.
     pub fn expect(&mut self, keys: usize) {
         match self {
-            Self::Integers(table, _) => table.expected = keys,
+            Self::Integers(table, _) => table.expect(keys),
             Self::Other(table, _) => table.expect(keys),
         }
     }

@@ -18,7 +18,7 @@ use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
 use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use futures::future::try_join_all;
 use futures::{TryStreamExt, stream};
-use pigiron_data::{Gatherer, Type, footprint};
+use pigiron_data::{Gatherer, Type};
 use pigiron_eval::sorted_order;
 use pigiron_plan::Column;
 pub use range::SortRange;
@@ -29,8 +29,8 @@ use crate::memory::Memory;
 use crate::physical::{BATCH_BYTES, batch, column_at, on_a_worker};
 use crate::spill::{Batches, Held, PIECE_BYTES, Spill, weight};
 
-/// What sorting takes for each row, beside a copy of each column's fixed part.
-const BYTES_TO_SORT_A_ROW: usize = 24;
+/// What sorting takes for each row, beside a copy of each key's fixed part.
+const BYTES_TO_SORT_A_ROW: usize = 40;
 const BYTES_TO_COPY_A_VALUE: usize = 16;
 /// For all threads together. Each such run is an open file and a piece in memory.
 const MOST_RUNS_IN_A_MERGE: usize = 64;
@@ -95,12 +95,12 @@ impl Sort {
         let most = Memory::of(&tasks)?.spill_above;
         while let Some(rows) = input.try_next().await? {
             count += rows.num_rows();
-            let mut fits = hold(&mut held, rows, most)?;
+            let mut fits = self.hold(&mut held, rows, most)?;
             if let Some(first) = self.first.filter(|&first| count / if fits { ROWS_PER_NEEDED_ROW } else { 2 } > first)
             {
                 (count, fits) = (first, true);
                 for rows in self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Vec<_>>() {
-                    fits &= hold(&mut held, rows?, most)?;
+                    fits &= self.hold(&mut held, rows?, most)?;
                 }
             }
             if !fits || count > MOST_ROWS_IN_A_RUN {
@@ -116,6 +116,11 @@ impl Sort {
             self.spill(last, &mut runs, &schema, &tasks).await?;
         }
         Ok(runs)
+    }
+
+    fn hold(&self, held: &mut Held, rows: RecordBatch, most: usize) -> Result<bool> {
+        let extra = rows.num_rows() * bytes_to_sort_a_row(&self.keys);
+        held.push(rows, extra, most)
     }
 
     fn sorted(&self, held: &mut Held, schema: &SchemaRef, tasks: &TaskContext) -> Result<Run> {
@@ -169,11 +174,8 @@ impl Sort {
     }
 }
 
-fn hold(held: &mut Held, rows: RecordBatch, most: usize) -> Result<bool> {
-    let nested = rows.columns().iter().filter(|column| column.data_type().is_nested());
-    let copied = nested.map(footprint::weight).sum::<usize>();
-    let extra = copied + rows.num_rows() * (BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * rows.num_columns());
-    held.push(rows, extra, most)
+fn bytes_to_sort_a_row(keys: &[SortColumn]) -> usize {
+    BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * keys.len()
 }
 
 fn batch_rows(bytes_per_row: usize, tasks: &TaskContext) -> usize {

@@ -15,7 +15,7 @@ use super::ranked::Ranked;
 use super::{Alone, Join, columns_at};
 use crate::error::{Error, Result};
 use crate::physical::operator::keys::{Keys, zeros};
-use crate::spill::weight;
+use crate::spill::{Held, weight};
 
 const MOST_ROWS: usize = 1 << 31;
 /// Gathering takes some time for each batch, so many that have fewer rows than this on average are joined.
@@ -43,11 +43,14 @@ enum Index {
 
 impl Table {
     pub async fn of(join: &Join, mut input: SendableRecordBatchStream, tasks: &TaskContext) -> Result<Self> {
-        let (memory, mut batches) = (MemoryConsumer::new("a join's table").register(tasks.memory_pool()), Vec::new());
+        let mut held = Held::new(MemoryConsumer::new("a join's table"), tasks);
         while let Some(rows) = input.try_next().await? {
-            memory.try_grow(weight(&rows))?;
-            batches.push(rows);
+            let bytes = weight(&rows);
+            if !held.push(rows, 0, usize::MAX)? {
+                held.memory.try_grow(bytes)?;
+            }
         }
+        let (mut batches, memory) = held.take();
         let count: usize = batches.iter().map(RecordBatch::num_rows).sum();
         if count > MOST_ROWS {
             return Err(Error::run_time(format!("a join's table has {count} rows, and can have {MOST_ROWS}")));
@@ -153,9 +156,11 @@ impl Table {
 /// With the number of each row's key, and how many keys there are.
 fn hashed(join: &Join, batches: &[RecordBatch], rows: usize) -> Result<(Index, Vec<u32>, u32)> {
     let (mut index, mut keys, mut numbers) = (Keys::new(&join.key_columns), Vec::with_capacity(rows), Vec::new());
-    index.expect(rows);
     for batch in batches {
         index.number(&columns_at(batch, &join.build.keys), &mut numbers)?;
+        if keys.is_empty() {
+            index.expect(rows * index.len() / numbers.len().max(1));
+        }
         keys.extend(numbers.iter().map(|&key| key as u32));
     }
     let count = index.len() as u32;

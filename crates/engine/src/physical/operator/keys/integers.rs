@@ -20,8 +20,6 @@ pub struct Integers {
     /// While no value is null or needs more than its share of a word.
     is_packed: bool,
     index: Index,
-    /// How many keys a hash index has room for at first.
-    pub expected: usize,
 }
 
 enum Index {
@@ -37,7 +35,7 @@ impl Integers {
     /// Up to 64 columns.
     pub fn new(columns: usize) -> Self {
         let index = Index::Window { low: 0, groups: Vec::new() };
-        Self { keys: Vec::new(), columns, is_packed: true, index, expected: 0 }
+        Self { keys: Vec::new(), columns, is_packed: true, index }
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +73,13 @@ impl Integers {
             _ if !self.is_packed => self.by_hash(&spread(columns), groups),
             [keys] if self.widen_window(keys.values()) => self.by_value(keys.values(), groups),
             _ => self.by_hash(&packed(columns, self.bits()), groups),
+        }
+    }
+
+    pub fn expect(&mut self, count: usize) {
+        let width = self.width();
+        if let Index::Hashed(slots) = &mut self.index {
+            slots.expect(&mut self.keys, width, count);
         }
     }
 
@@ -140,8 +145,7 @@ impl Integers {
     fn by_hash(&mut self, new: &[i64], numbers: &mut Vec<usize>) {
         let width = self.width();
         if matches!(self.index, Index::Window { .. }) {
-            self.index = Index::Hashed(Slots::of(&self.keys, width, self.expected));
-            self.keys.reserve((self.expected * width).saturating_sub(self.keys.len()));
+            self.index = Index::Hashed(Slots::of(&self.keys, width));
         }
         if let Index::Hashed(slots) = &mut self.index {
             slots.number(&mut self.keys, width, new, numbers);

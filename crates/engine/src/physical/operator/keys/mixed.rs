@@ -90,8 +90,7 @@ impl<Hasher: BuildHasher + Default> Mixed<Hasher> {
     }
 
     pub fn expect(&mut self, keys: usize) {
-        self.slots = Slots::of(&self.keys, self.width, keys);
-        self.keys.reserve((keys * self.width).saturating_sub(self.keys.len()));
+        self.slots.expect(&mut self.keys, self.width, keys);
     }
 
     /// Sets `groups` to the number of each row's key.

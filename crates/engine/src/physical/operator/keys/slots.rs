@@ -47,23 +47,31 @@ struct Misses {
 }
 
 impl Slots {
-    /// With room for at least `expected` keys.
-    pub fn of(keys: &[i64], width: usize, expected: usize) -> Self {
+    pub fn of(keys: &[i64], width: usize) -> Self {
         let Self { seeds, .. } = Self::default();
         let entries = keys.chunks_exact(width).zip(1..).map(|(key, group)| hash(key, seeds) & !GROUP_BITS | group);
-        Self { slots: placed(entries.collect(), expected.max(keys.len() / width)), seeds }
+        Self { slots: placed(entries.collect(), keys.len() / width), seeds }
     }
 
     pub fn size(&self) -> usize {
         size_of_val(self.slots.as_slice())
     }
 
+    /// Makes room for so many keys in all.
+    pub fn expect(&mut self, keys: &mut Vec<i64>, width: usize, count: usize) {
+        keys.reserve((count * width).saturating_sub(keys.len()));
+        self.grow_for(count);
+    }
+
+    fn grow_for(&mut self, count: usize) {
+        if self.slots.len() <= 2 * count && self.slots.len() as u64 <= GROUP_BITS {
+            self.slots = placed(std::mem::take(&mut self.slots), count);
+        }
+    }
+
     /// Appends the place in `keys` of each of the `new` keys to `numbers`, after adding to `keys` those that it lacks.
     pub fn number(&mut self, keys: &mut Vec<i64>, width: usize, new: &[i64], numbers: &mut Vec<usize>) {
-        let most = (keys.len() + new.len()) / width;
-        if self.slots.len() <= 2 * most && self.slots.len() as u64 <= GROUP_BITS {
-            self.slots = placed(std::mem::take(&mut self.slots), most);
-        }
+        self.grow_for((keys.len() + new.len()) / width);
         by_width!(width, self.number_in_room(keys, width, new, numbers));
     }
 

@@ -13,7 +13,7 @@ use pigiron_eval::{Rows, Warnings};
 use pigiron_plan::{Comparison, Expr, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{BYTES_TO_COPY_A_VALUE, BYTES_TO_SORT_A_ROW, Chosen, SortColumn, count_of, order_of, sorted};
+use super::{Chosen, SortColumn, bytes_to_sort_a_row, count_of, order_of, sorted};
 use crate::error::Result;
 
 const SAMPLES_PER_RANGE: usize = 256;
@@ -36,7 +36,7 @@ impl SortRange {
         // The driver has seen that the rows fit, with room for this.
         let memory = MemoryConsumer::new("sort").with_can_spill(true).register(tasks.memory_pool());
         let count: usize = rows.iter().map(count_of).sum();
-        memory.grow(count * (BYTES_TO_SORT_A_ROW + BYTES_TO_COPY_A_VALUE * self.keys.len()));
+        memory.grow(count * bytes_to_sort_a_row(&self.keys));
         Ok(stream::iter(sorted(&self.keys, &schema, rows, None, memory, &tasks)?.batches).err_into())
     }
 
