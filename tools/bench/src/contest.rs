@@ -46,6 +46,9 @@ pub struct Options {
     /// Also time pigiron on one core, through `taskset`
     #[arg(long)]
     one_core: bool,
+    /// Also run each script through the library and the shell
+    #[arg(long)]
+    interfaces: bool,
     /// Also run each script in Apache Pig, once and with sixty times the time limit
     #[arg(long)]
     apache_pig: bool,
@@ -60,6 +63,7 @@ impl Options {
         let is_named = self.engines.contains(&engine);
         match engine {
             Engine::OneCore => is_named || self.one_core,
+            Engine::Library | Engine::Shell => is_named || self.interfaces,
             Engine::ApachePig => is_named || self.apache_pig,
             _ => (is_named || self.engines.is_empty()) && !(self.no_peers && engine.is_peer()),
         }
@@ -112,7 +116,8 @@ pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
         suite.jobs.iter().flat_map(engines).filter(|&engine| options.admits(engine)).collect();
     ensure!(!chosen.is_empty(), "no job has any of the chosen engines");
     let pigiron = chosen.iter().any(|engine| !engine.is_peer()).then(|| options.binary.locate()).transpose()?;
-    let mut contest = Contest { suite, options, peers: Peers::default() };
+    let library = chosen.contains(&Engine::Library).then(|| workspace::built(&["--example", "run"])).transpose()?;
+    let mut contest = Contest { suite, options, library: library.unwrap_or_default(), peers: Peers::default() };
     let mut engines = BTreeMap::new();
     for &engine in &chosen {
         let version =
@@ -149,7 +154,8 @@ pub fn run(suite: &Suite, options: &Options) -> Result<Results> {
 
 /// A job's scripts, and the main one again for each other way of running it.
 fn scripts_of(job: &Job) -> impl Iterator<Item = (Engine, &Path)> {
-    let again = job.scripts.get(&Engine::Pigiron).map(|main| [(Engine::OneCore, main), (Engine::ApachePig, main)]);
+    let others = [Engine::OneCore, Engine::Library, Engine::Shell, Engine::ApachePig];
+    let again = job.scripts.get(&Engine::Pigiron).map(|main| others.map(|engine| (engine, main)));
     let own = job.scripts.iter().map(|(&engine, script)| (engine, script));
     own.chain(again.into_iter().flatten()).map(|(engine, script)| (engine, script.as_path()))
 }
@@ -176,6 +182,8 @@ pub fn label(engine: Engine, mode: Option<&str>) -> String {
 struct Contest<'a> {
     suite: &'a Suite,
     options: &'a Options,
+    /// The program that runs a script through the library, if that is timed.
+    library: PathBuf,
     peers: Peers,
 }
 
@@ -229,14 +237,14 @@ impl Contest<'_> {
         let limit = Duration::from_secs(self.options.time_limit);
         let (cost, result) = match *entrant {
             Entrant::Script { engine, binary, script } => {
-                let run = |program: Command, script: &Path, data: &Path, output: &Path| {
+                let run = |engine, script: &Path, data: &Path, output: &Path| {
                     let limit = if engine == Engine::ApachePig { 60 * limit } else { limit };
-                    process::measure(self.command(program, script, data, output).current_dir(&scratch), limit)
+                    process::measure(self.command(engine, binary, script, [data, output])?.current_dir(&scratch), limit)
                 };
-                let cost = run(self.program(engine, binary)?, script, &self.suite.folder, &output)?;
+                let cost = run(engine, script, &self.suite.folder, &output)?;
                 let (read_back, text) = (job::read_back_script(script), scratch.path().join("read-back"));
                 if read_back.exists() {
-                    run(Command::new(binary), &read_back, &output, &text)?;
+                    run(Engine::Pigiron, &read_back, &output, &text)?;
                 }
                 (cost, if read_back.exists() { text } else { output })
             }
@@ -249,26 +257,27 @@ impl Contest<'_> {
         Ok(cost)
     }
 
-    fn program(&self, engine: Engine, pigiron: &Path) -> Result<Command> {
-        match engine {
-            Engine::ApachePig => self.options.pig.command(),
-            Engine::OneCore => {
-                let mut command = Command::new("taskset");
-                command.args(["--cpu-list", "0"]).arg(pigiron);
-                Ok(command)
-            }
-            _ => Ok(Command::new(pigiron)),
-        }
-    }
-
-    fn command(&self, mut command: Command, script: &Path, data: &Path, output: &Path) -> Command {
+    fn command(&self, engine: Engine, pigiron: &Path, script: &Path, [data, output]: [&Path; 2]) -> Result<Command> {
         let paths = [format!("data={}", data.display()), format!("out={}", output.display())];
         let numbers = self.suite.parameters.iter().map(|(name, value)| format!("{name}={value}"));
-        command.args(["-x", "local"]);
-        for parameter in paths.into_iter().chain(numbers) {
-            command.args(["-p", &parameter]);
+        let parameters = paths.into_iter().chain(numbers);
+        let mut command = match engine {
+            Engine::ApachePig => self.options.pig.command()?,
+            Engine::OneCore => Command::new("taskset"),
+            Engine::Shell => Command::new("sh"),
+            Engine::Library => Command::new(&self.library),
+            _ => Command::new(pigiron),
+        };
+        match engine {
+            Engine::OneCore => _ = command.args(["--cpu-list", "0"]).arg(pigiron),
+            Engine::Shell => _ = command.args(["-c", r#"exec "$@" < "$0""#]).arg(script).arg(pigiron),
+            _ => {}
         }
-        command.arg(script);
-        command
+        match engine {
+            Engine::Library => command.args(parameters),
+            _ => command.args(["-x", "local"]).args(parameters.flat_map(|parameter| ["-p".to_owned(), parameter])),
+        };
+        command.args((engine != Engine::Shell).then_some(script));
+        Ok(command)
     }
 }

@@ -62,6 +62,10 @@ pub enum Engine {
     Limited,
     /// pigiron, held to one core; added by --one-core
     OneCore,
+    /// A program on pigiron's library; added by --interfaces
+    Library,
+    /// pigiron's shell, given the script as its input; added by --interfaces
+    Shell,
     /// pigiron, on a cluster with one executor
     OneExecutor,
     Polars,
@@ -85,6 +89,8 @@ impl Engine {
             Self::Sql => "SQL operator",
             Self::Limited => "Limited",
             Self::OneCore => "One core",
+            Self::Library => "Library",
+            Self::Shell => "Shell",
             Self::OneExecutor => "One executor",
             Self::Spark => "Spark",
             Self::ApachePig => "Apache Pig",

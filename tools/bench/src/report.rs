@@ -33,7 +33,9 @@ pub struct Ratio {
     worse: fn(&f64, &f64) -> bool,
 }
 
-const RATIOS: [Ratio; 6] = [
+const RATIOS: [Ratio; 8] = [
+    Ratio { heading: "Library / pigiron", over: |engine| engine == Engine::Library, worse: f64::gt },
+    Ratio { heading: "Shell / pigiron", over: |engine| engine == Engine::Shell, worse: f64::gt },
     Ratio { heading: "One executor / pigiron", over: |engine| engine == Engine::OneExecutor, worse: f64::lt },
     Ratio { heading: "Naive / pigiron", over: |engine| engine == Engine::Naive, worse: f64::gt },
     Ratio { heading: "SQL operator / pigiron", over: |engine| engine == Engine::Sql, worse: f64::lt },

@@ -61,17 +61,22 @@ pub struct Binary {
     pigiron: Option<PathBuf>,
 }
 
+/// A release build of a program in pigiron's package.
+pub fn built(target: &[&str]) -> Result<PathBuf> {
+    let build = ["build", "--release", "--package", "pigiron", "--message-format", "json-render-diagnostics"];
+    process::stdout_of(Command::new("cargo").args(build).args(target).current_dir(root()))?
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo built no program")
+}
+
 impl Binary {
     /// The absolute path of the binary that was named, or else of a fresh release build.
     pub fn locate(&self) -> Result<PathBuf> {
         if let Some(path) = &self.pigiron {
             return executable(path);
         }
-        let build = ["build", "--release", "--package", "pigiron", "--message-format", "json-render-diagnostics"];
-        process::stdout_of(Command::new("cargo").args(build).current_dir(root()))?
-            .lines()
-            .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-            .context("cargo built no pigiron binary")
+        built(&["--bin", "pigiron"])
     }
 }
