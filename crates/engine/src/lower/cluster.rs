@@ -40,7 +40,7 @@ impl Lowering<'_> {
             && let Some((probe, build)) = probe.with_hot_keys_spread(build, self.config.few_rows() as u64)
         {
             (pair.build.exec, pair.probe.exec) = (build.plan(), probe.plan());
-            pair.probe.hashed_by.clear();
+            (pair.build.hashed_by, pair.probe.hashed_by) = Default::default();
         }
         let largest = stage_below(&pair.build.exec).map_or(bytes, |build| {
             let rows = build.rows().into_iter().max().unwrap_or(0);

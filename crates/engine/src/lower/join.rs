@@ -99,7 +99,12 @@ impl Pairing {
             JoinType::RightSemi | JoinType::RightAnti => self.probe.columns.clone(),
             _ => [self.build.columns.as_slice(), &self.probe.columns].concat(),
         };
-        Stream { columns, in_order: false, is_large: self.is_large, hashed_by: Vec::new(), ..self.probe.clone() }
+        // Rows that only one side has come out in any partition, with nulls for the other's keys.
+        let mut hashed_by = if self.join_type == JoinType::Inner { self.probe.hashed_by.clone() } else { Vec::new() };
+        if hashed_by.contains(&self.probe.ids_at(&self.probe_keys)) {
+            hashed_by.push(self.build.ids_at(&self.build_keys));
+        }
+        Stream { columns, in_order: false, is_large: self.is_large, hashed_by, ..self.probe.clone() }
     }
 
     fn on(&self) -> JoinOn {
@@ -121,11 +126,6 @@ impl Pairing {
     pub fn hashed(self, is_broadcast: bool, demand: &Demand) -> Stream {
         let joined = self.joined();
         let Self { build, build_keys, probe, probe_keys, join_type, nulls, .. } = self;
-        // Rows that only one side has come out in any partition, with nulls for the other's keys.
-        let mut hashed_by = if join_type == JoinType::Inner { probe.hashed_by.clone() } else { Vec::new() };
-        if hashed_by.contains(&probe.ids_at(&probe_keys)) {
-            hashed_by.push(build.ids_at(&build_keys));
-        }
         let (positions, columns) = wanted(&joined.columns, demand);
         let (gives_pairs, [build_alone, probe_alone]) = what_is_given(join_type);
         let key_columns = build_keys.iter().map(|&key| build.columns[key].clone()).collect();
@@ -142,7 +142,7 @@ impl Pairing {
             is_broadcast,
             common: Default::default(),
         };
-        Stream { exec: Operator::Join(join.into()).on_all(vec![probe.exec, build.exec]), columns, hashed_by, ..joined }
+        Stream { exec: Operator::Join(join.into()).on_all(vec![probe.exec, build.exec]), columns, ..joined }
     }
 
     /// For sides that are partitioned alike.
