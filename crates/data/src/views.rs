@@ -8,13 +8,19 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, ByteView, NullBufferBuilder, StringViewArray};
 use arrow::buffer::Buffer;
 use arrow::error::ArrowError;
+use foldhash::HashMap;
 
-use crate::gather::{self, Pick};
-use crate::{Failure, layout, prefetch};
+use crate::gather::{Pick, Values};
+use crate::{Failure, ROWS_AHEAD, layout, prefetch};
 
 /// A view holds a value up to this long in itself, after four bytes of length.
 pub const INLINE_BYTES: usize = 12;
 const BLOCK_BYTES: usize = 1 << 24;
+/// Gathered values come with all of their source's buffers only if those are no more than this.
+const FEW_BUFFERS: usize = 8;
+const FEW_BYTES: usize = 1 << 20;
+/// Otherwise they are copied, unless they are longer than this on average.
+const SHORT_VALUE_BYTES: usize = 256;
 
 /// The view of a value of at most [`INLINE_BYTES`]. It reads the first and the last bytes, which may overlap.
 #[inline(always)]
@@ -96,33 +102,73 @@ fn if_long(view: u128, word: u64) -> u64 {
 
 /// The batches of a column of bytes or of text, with one list of all their buffers.
 pub struct Batches {
-    /// Each with the place of its first buffer in the list.
-    batches: Vec<(BinaryViewArray, u32)>,
+    views: Values<u128>,
+    /// The place in the list of each batch's first buffer.
+    firsts: Vec<u32>,
     buffers: Arc<[Buffer]>,
+    bytes: usize,
+    rows: usize,
     is_text: bool,
 }
 
 impl Batches {
     pub(crate) fn new(columns: &[ArrayRef]) -> crate::Result<Self> {
-        let (mut batches, mut buffers) = (Vec::new(), Vec::new());
+        let (mut views, mut firsts, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
         for column in columns {
-            let (bytes, first) = (layout::as_bytes(column)?, u32::try_from(buffers.len()));
+            let bytes = layout::as_bytes(column)?;
+            firsts.push(u32::try_from(buffers.len()).map_err(|_| Failure::new("a column has too many buffers"))?);
             buffers.extend_from_slice(bytes.data_buffers());
-            batches.push((bytes, first.map_err(|_| Failure::new("a column has too many buffers"))?));
+            views.push(bytes.views().clone());
         }
         let is_text = columns.iter().all(|column| column.as_string_view_opt().is_some());
-        Ok(Self { batches, buffers: buffers.into(), is_text })
+        let (bytes, rows) = (buffers.iter().map(Buffer::capacity).sum(), columns.iter().map(Array::len).sum());
+        Ok(Self { views: Values::new(views, columns), firsts, buffers: buffers.into(), bytes, rows, is_text })
     }
 
+    /// Every later step takes time for each buffer of a column, and counts all of it as memory. So a part of the
+    /// values does not come with the buffers of the whole.
     pub(crate) fn gather(&self, picks: &[Pick]) -> ArrayRef {
-        let views: Vec<&[u128]> = self.batches.iter().map(|(bytes, _)| &bytes.views()[..]).collect();
-        let moved = |batch: usize, view: u128| view + (u128::from(if_long(view, self.batches[batch].1.into())) << 64);
-        let views = gather::values(&views, picks, moved);
-        let nulls = gather::nulls(self.batches.iter().map(|(bytes, _)| bytes.nulls()), picks);
-        // SAFETY: each view is one of a batch's, moved to where that batch's buffers are in the list.
-        let bytes = unsafe { BinaryViewArray::new_unchecked(views.into(), Arc::clone(&self.buffers), nulls) };
+        let moved = |batch: usize, view: u128| view + (u128::from(if_long(view, self.firsts[batch].into())) << 64);
+        let mut views = self.views.gather(picks, moved);
+        let is_small = self.buffers.len() <= FEW_BUFFERS && self.bytes <= FEW_BYTES;
+        let is_whole = picks.len() == self.rows && self.buffers.len() <= self.rows;
+        let buffers = if is_small || is_whole { Arc::clone(&self.buffers) } else { self.detach(&mut views).into() };
+        // SAFETY: each view is one of a batch's, moved to where its bytes are in `buffers`.
+        let bytes = unsafe { BinaryViewArray::new_unchecked(views.into(), buffers, self.views.nulls(picks)) };
         // SAFETY: the values are those of columns of text.
         if self.is_text { Arc::new(unsafe { bytes.to_string_view_unchecked() }) } else { Arc::new(bytes) }
+    }
+
+    /// Points the views into buffers that hold little else.
+    fn detach(&self, views: &mut [u128]) -> Vec<Buffer> {
+        let is_long = |view: u128| view as u32 as usize > INLINE_BYTES;
+        let bytes = views.iter().map(|&view| if_long(view, u64::from(view as u32))).sum::<u64>() as usize;
+        if bytes == 0 {
+            return Vec::new();
+        } else if bytes > (SHORT_VALUE_BYTES * views.len()).min(BLOCK_BYTES) {
+            let (mut used, mut places) = (Vec::new(), HashMap::default());
+            for view in views.iter_mut().filter(|view| is_long(**view)) {
+                let old = ByteView::from(*view);
+                let place = places.entry(old.buffer_index).or_insert_with(|| {
+                    used.push(self.buffers[old.buffer_index as usize].clone());
+                    used.len() as u32 - 1
+                });
+                *view = old.with_buffer_index(*place).as_u128();
+            }
+            return used;
+        }
+        let mut block = Vec::with_capacity(bytes);
+        for row in 0..views.len() {
+            fetch(views.get(row + ROWS_AHEAD).copied().into_iter(), &self.buffers, 0);
+            if is_long(views[row]) {
+                let old = ByteView::from(views[row]);
+                views[row] = old.with_buffer_index(0).with_offset(block.len() as u32).as_u128();
+                block.extend_from_slice(
+                    &self.buffers[old.buffer_index as usize][old.offset as usize..][..old.length as usize],
+                );
+            }
+        }
+        vec![Buffer::from_vec(block)]
     }
 }
 
