@@ -107,3 +107,42 @@ fn a_nested_block_does_not_fail_on_a_group_that_was_dropped() {
         r = FOREACH g { p = FOREACH t GENERATE GetYear(ToDate(s)) AS y; o = ORDER p BY y; GENERATE FLATTEN(o); }; DUMP r;";
     assert_eq!(sandbox.run_with(ALWAYS, script).succeeds(), "(2019)\n(2020)\n");
 }
+
+#[test]
+fn the_first_rows_of_a_join_do_not_count_its_table_once_for_each_batch() {
+    for width in [30, 3000] {
+        let count = 6_000_000 / width.max(100);
+        let texts: String = (0..count).map(|n| format!("{n}\t{n:0>width$}\n")).collect();
+        let picks: String = (0..3_000_000_u64).map(|n| format!("{}\t{n}\n", n * 7919 % (count as u64 * 40))).collect();
+        let script = "t = LOAD 't.txt' AS (k:long, text:chararray); p = LOAD 'p.txt' AS (k:long, n:long);
+            j = JOIN p BY k, t BY k; best = LIMIT (ORDER j BY text DESC, n) 100; o = FOREACH best GENERATE n, text; DUMP o;";
+        let matches = (0..3_000_000_u64).map(|n| (n * 7919 % (count as u64 * 40), n));
+        let mut best: Vec<_> = matches.filter(|&(key, _)| key < count as u64).collect();
+        best.sort_by_key(|&(key, n)| (std::cmp::Reverse(key), n));
+        let expected: String = best[..100].iter().map(|(key, n)| format!("({n},{key:0>width$})\n")).collect();
+        let sandbox = Sandbox::new().with("t.txt", &texts).with("p.txt", &picks);
+        assert!(sandbox.run_with(&["--memory-limit", "128M"], script).succeeds() == expected);
+    }
+}
+
+#[test]
+fn the_first_rows_are_those_of_a_whole_sort() {
+    let field = |n: usize, values: &[&'static str]| values[n * 7919 % 101 % values.len()];
+    let row = |n: usize| {
+        let number = field(n, &["", "NaN", "-0.0", "0.0", "1.5", "-Infinity", "2"]);
+        format!(
+            "{}\t{number}\t{}\t{n}\n",
+            field(n / 3, &["", "a", "é", "\u{FFFD}", "😀", "a long enough text"]),
+            n % 11
+        )
+    };
+    let sandbox = Sandbox::new().with("t.txt", &(0..3000).map(row).collect::<String>());
+    for keys in ["s, d, n", "s DESC, d DESC, n", "d DESC, i, n DESC", "d, s DESC, n", "n DESC"] {
+        let sorted = format!("t = LOAD 't.txt' AS (s:chararray, d:double, i:int, n:int); o = ORDER t BY {keys};");
+        let whole = sandbox.run_with(&[], &format!("{sorted} DUMP o;")).succeeds();
+        for count in [1, 7, 40] {
+            let first = sandbox.run_with(&ALWAYS[1..], &format!("{sorted} l = LIMIT o {count}; DUMP l;")).succeeds();
+            assert!(first.lines().eq(whole.lines().take(count)), "{keys}: {first}");
+        }
+    }
+}

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use datafusion_physical_plan::limit::{GlobalLimitExec, LocalLimitExec};
-use datafusion_physical_plan::sorts::sort::SortExec;
-use datafusion_physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use datafusion_physical_plan::union::UnionExec;
 use pigiron_data::{Type, Value, Zone};
 use pigiron_plan::{Column, Expr, Kind, Op, Plan, SortKey};
@@ -13,12 +11,10 @@ use pigiron_syntax::Diagnostic;
 use super::{Demand, Lowering, Stream, key_of};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
-use crate::physical::operator::{Operator, Rank, Sort, SortColumn, SortRange, ordering};
+use crate::physical::operator::{Operator, Rank, Sort, SortColumn, SortRange};
 
 /// A sort for a LIMIT of up to this many rows drops the others as it goes.
 const LARGEST_TOP_K: usize = 1_000_000;
-/// DataFusion's top-k is faster, but its heap cannot spill.
-const LARGEST_HEAP: usize = 128;
 
 impl Lowering<'_> {
     /// The sorted rows, and the positions of their keys.
@@ -54,13 +50,7 @@ impl Lowering<'_> {
         if let Some(remote) = self.remote.filter(|_| first.is_none() && ranges > 1) {
             return Ok((self.sort_on_cluster(remote, rows, keys, parallel)?, positions));
         }
-        let exec = if first.is_some_and(|first| first <= LARGEST_HEAP) {
-            let ordering = ordering(&keys, &rows.exec.schema())?;
-            let heaps = SortExec::new(ordering.clone(), rows.exec).with_preserve_partitioning(true).with_fetch(first);
-            Arc::new(SortPreservingMergeExec::new(ordering, Arc::new(heaps)).with_fetch(first))
-        } else {
-            Operator::Sort(Sort { keys, first, gathers: true }).on(rows.exec)
-        };
+        let exec = Operator::Sort(Sort { keys, first, gathers: true }).on(rows.exec);
         Ok((Stream { exec, in_order: true, hashed_by: Vec::new(), ..rows }, positions))
     }
 

@@ -37,7 +37,7 @@ use pigiron_syntax::Span;
 pub use pipe::Pipe;
 pub use rank::Rank;
 use serde::{Deserialize, Serialize};
-pub use sort::{Sort, SortColumn, SortRange, ordering};
+pub use sort::{Sort, SortColumn, SortRange};
 pub use write::{Delivery, Write, receive_parts};
 
 use super::{Exec, partitions, schema_of};

@@ -1,14 +1,15 @@
 //! A sort of any number of rows: runs that are sorted in memory, written to disk if more follow, and merged.
 //!
-//! DataFusion's sort counts its batches in rows and fails when the pool is short. This one counts bytes, and gets by
-//! with whatever the pool gives it. The merge is DataFusion's.
+//! DataFusion's sort and top-k count their batches in rows and fail when the pool is short. This one counts bytes, and
+//! gets by with whatever the pool gives it. The merge is DataFusion's.
 
+mod bound;
 mod range;
 
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
-use arrow::compute::{SortOptions, concat, filter};
+use arrow::compute::{SortOptions, concat, filter, filter_record_batch};
 use arrow::datatypes::SchemaRef;
 use datafusion_execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation, UnboundedMemoryPool};
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
@@ -20,14 +21,14 @@ use futures::future::try_join_all;
 use futures::{TryStreamExt, stream};
 use pigiron_data::{Gatherer, Type};
 use pigiron_eval::sorted_order;
-use pigiron_plan::Column;
+use pigiron_plan::{Column, Expr};
 pub use range::SortRange;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::physical::{BATCH_BYTES, batch, column_at, on_a_worker};
-use crate::spill::{Batches, Held, PIECE_BYTES, Spill, weight};
+use crate::spill::{Batches, Held, PIECE_BYTES, Spill, compact, weight};
 
 /// What sorting takes for each row, beside a copy of each key's fixed part.
 const BYTES_TO_SORT_A_ROW: usize = 40;
@@ -64,7 +65,7 @@ impl SortColumn {
     }
 }
 
-pub fn ordering(keys: &[SortColumn], schema: &SchemaRef) -> Result<LexOrdering> {
+fn ordering(keys: &[SortColumn], schema: &SchemaRef) -> Result<LexOrdering> {
     let keys = keys.iter().map(|key| PhysicalSortExpr::new(column_at(schema, key.position), key.options()));
     LexOrdering::new(keys).ok_or_else(|| Error::bug("a sort has no keys"))
 }
@@ -93,14 +94,19 @@ impl Sort {
         let (schema, mut runs, mut count) = (input.schema(), Vec::new(), 0);
         let mut held = Held::new(MemoryConsumer::new("sort").with_can_spill(true), &tasks);
         let most = Memory::of(&tasks)?.spill_above;
+        // Once there are enough rows for the LIMIT, only those that sort before the last of them count.
+        let mut bound = None;
         while let Some(rows) = input.try_next().await? {
+            let Some(rows) = self.contenders(rows, bound.as_ref())? else { continue };
             count += rows.num_rows();
             let mut fits = self.hold(&mut held, rows, most)?;
             if let Some(first) = self.first.filter(|&first| count / if fits { ROWS_PER_NEEDED_ROW } else { 2 } > first)
             {
                 (count, fits) = (first, true);
-                for rows in self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Vec<_>>() {
-                    fits &= self.hold(&mut held, rows?, most)?;
+                let best = self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Result<Vec<_>>>()?;
+                bound = best.last().map(|rows| self.before_last_of(rows));
+                for rows in best {
+                    fits &= self.hold(&mut held, rows, most)?;
                 }
             }
             if !fits || count > MOST_ROWS_IN_A_RUN {
@@ -116,6 +122,21 @@ impl Sort {
             self.spill(last, &mut runs, &schema, &tasks).await?;
         }
         Ok(runs)
+    }
+
+    fn before_last_of(&self, rows: &RecordBatch) -> Expr {
+        let keys: Vec<_> = self.keys.iter().map(|key| Arc::clone(rows.column(key.position))).collect();
+        bound::comes_before(&self.keys, &keys, rows.num_rows() - 1)
+    }
+
+    fn contenders(&self, rows: RecordBatch, bound: Option<&Expr>) -> Result<Option<RecordBatch>> {
+        let Some(bound) = bound else { return Ok(Some(rows)) };
+        let chosen = bound::within(&self.keys, bound, &rows)?;
+        Ok(match chosen.true_count() {
+            0 => None,
+            count if 2 * count > rows.num_rows() => Some(rows),
+            _ => Some(compact(&filter_record_batch(&rows, &chosen)?)?),
+        })
     }
 
     fn hold(&self, held: &mut Held, rows: RecordBatch, most: usize) -> Result<bool> {

@@ -3,16 +3,15 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::compute::interleave;
 use datafusion_execution::memory_pool::MemoryConsumer;
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use futures::{Stream, TryStreamExt, stream};
-use pigiron_data::Value;
-use pigiron_eval::{Rows, Warnings};
-use pigiron_plan::{Comparison, Expr, Kind};
+use pigiron_plan::{Expr, Kind};
 use serde::{Deserialize, Serialize};
 
+use super::bound::{comes_before, within};
 use super::{Chosen, SortColumn, bytes_to_sort_a_row, count_of, order_of, sorted};
 use crate::error::Result;
 
@@ -58,36 +57,11 @@ impl SortRange {
         };
         let sample = self.keys.iter().map(sample).collect::<Result<Vec<_>, _>>()?;
         let order = order_of(&self.keys, &sample)?;
-        let before_range = |range: usize| self.comes_before(&sample, order[order.len() * range / self.ranges] as usize);
+        let before_range =
+            |range: usize| comes_before(&self.keys, &sample, order[order.len() * range / self.ranges] as usize);
         let lower = (self.range > 0).then(|| Expr::test(Kind::Not, vec![before_range(self.range)]));
         let upper = (self.range + 1 < self.ranges).then(|| before_range(self.range + 1));
         let is_own = Expr::all(lower.into_iter().chain(upper).collect());
-        let own = |rows: &RecordBatch| {
-            let keys = self.keys.iter().map(|key| (key.column.id, Arc::clone(rows.column(key.position))));
-            let selected =
-                pigiron_eval::select(&is_own, &Rows::new(keys.collect(), rows.num_rows()), &Warnings::default())?;
-            Ok((rows.clone(), Some(BooleanArray::from(selected))))
-        };
-        all.iter().map(own).collect()
-    }
-
-    /// Whether a row sorts before one of the sample. It is never null.
-    fn comes_before(&self, sample: &[ArrayRef], row: usize) -> Expr {
-        self.keys.iter().zip(sample).rev().fold(Expr::boolean(false), |by_later_keys, (key, sample)| {
-            let (column, bound) = (Expr::from(&key.column), Value::at(sample, &key.column.ty, row));
-            let is_null = Expr::test(Kind::IsNull, vec![column.clone()]);
-            let is_set = Expr::test(Kind::Not, vec![is_null.clone()]);
-            let is = |comparison| {
-                let operands = vec![column.clone(), Expr::literal(bound.clone(), column.ty.clone())];
-                Expr::all(vec![is_set.clone(), Expr::test(Kind::Compare(comparison), operands)])
-            };
-            let (before, tied) = match (bound.is_null(), key.descending) {
-                (true, false) => (Expr::boolean(false), is_null),
-                (true, true) => (is_set.clone(), is_null),
-                (false, false) => (Expr::test(Kind::Or, vec![is_null, is(Comparison::Less)]), is(Comparison::Equal)),
-                (false, true) => (is(Comparison::Greater), is(Comparison::Equal)),
-            };
-            Expr::test(Kind::Or, vec![before, Expr::all(vec![tied, by_later_keys])])
-        })
+        all.iter().map(|rows| Ok((rows.clone(), Some(within(&self.keys, &is_own, rows)?)))).collect()
     }
 }
