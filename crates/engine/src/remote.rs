@@ -77,7 +77,7 @@ pub trait Blocks: Send + Sync {
 }
 
 /// Where one task has left its rows: a block for each lane.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shelf {
     /// Another name each time that an executor joins.
     pub executor: String,

@@ -28,6 +28,8 @@ pub struct Orders {
     pub spill_bytes: Option<usize>,
     /// Those that several tasks read.
     pub feeds: Vec<(Spout, Feed)>,
+    /// Listed once, as a shuffle has a block for each pair of a task that writes and one that reads.
+    pub sources: Vec<Source>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,11 +96,18 @@ pub enum Feed {
     Blocks(Vec<Block>),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Block {
-    pub shelf: Shelf,
+    /// A place in [`Orders::sources`].
+    pub source: usize,
     pub lane: usize,
     pub rows: u64,
+}
+
+/// Where the rows of one task are.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Source {
+    pub shelf: Shelf,
     pub copy: Option<Packed>,
 }
 

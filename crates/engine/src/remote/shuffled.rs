@@ -130,8 +130,13 @@ impl Shuffled {
         bounds(keys, &self.samples()?, ranges)
     }
 
-    pub(super) fn blocks(&self, partition: usize) -> Vec<Block> {
-        self.places(partition).filter_map(|(task, lane)| self.stage.block(task, lane)).collect()
+    /// Without those that are empty.
+    pub(super) fn blocks(&self, partition: usize, mut place_of: impl FnMut(&Stage, usize) -> usize) -> Vec<Block> {
+        let block = |(task, lane)| {
+            let rows = self.rows_at((task, lane));
+            (rows > 0).then(|| Block { source: place_of(&self.stage, task), lane, rows })
+        };
+        self.places(partition).filter_map(block).collect()
     }
 
     /// Has the stage make again whatever is lost of these partitions.
@@ -171,9 +176,16 @@ impl Fetch {
                 Some(rows) => rows,
                 None => {
                     self.stage.remake(BTreeSet::from([self.task])).await?;
-                    let Some(block) = self.stage.block(self.task, self.lane) else { return Ok(None) };
+                    let rows @ 1.. = self.stage.output(self.task, |output| output.rows[self.lane]) else {
+                        return Ok(None);
+                    };
                     (self.seen, self.tries) = (0, self.tries + 1);
-                    self.rows.insert(read(self.stage.remote.cluster.as_ref(), &block))
+                    self.rows.insert(read(
+                        self.stage.remote.cluster.as_ref(),
+                        &self.stage.source(self.task),
+                        self.lane,
+                        rows,
+                    ))
                 }
             };
             match rows.try_next().await {

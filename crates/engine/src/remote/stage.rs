@@ -4,7 +4,7 @@
 //! and adds them again, which doubles rows. So each stage is a job of its own there, and a stage whose rows are wanted
 //! and gone submits just the tasks that are missing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,7 +16,7 @@ use futures::{FutureExt, StreamExt};
 use parking_lot::Mutex;
 
 use super::cut::{may_vary, spouts};
-use super::orders::{Block, Feed, Orders, Output, Packed, Report, Route, Spout, Ticket, Unread, Work};
+use super::orders::{Feed, Orders, Output, Packed, Report, Route, Source, Spout, Ticket, Unread, Work};
 use super::{Event, Remote, Tasks, gauges};
 use crate::error::{Error, Result};
 use crate::physical::codec::Codec;
@@ -71,11 +71,8 @@ impl Stage {
         self.outputs.lock()[task].as_ref().map(|(output, _)| part(output)).unwrap_or_default()
     }
 
-    /// `None` if it is empty.
-    pub fn block(&self, task: usize, lane: usize) -> Option<Block> {
-        self.output(task, |Output { shelf, rows, summary }| {
-            (rows[lane] > 0).then(|| Block { shelf: shelf.clone(), lane, rows: rows[lane], copy: summary.copy.clone() })
-        })
+    pub fn source(&self, task: usize) -> Source {
+        self.output(task, |Output { shelf, summary, .. }| Source { shelf: shelf.clone(), copy: summary.copy.clone() })
     }
 
     /// Runs again those of these tasks whose rows are lost.
@@ -165,21 +162,30 @@ impl Stage {
             batch_rows: config.batch_rows,
             spill_bytes: config.spill_bytes,
             feeds: Vec::new(),
+            sources: Vec::new(),
         };
+        let mut places = HashMap::new();
         let mut tickets: Vec<_> = tasks.iter().map(|&partition| Ticket { partition, feeds: Vec::new() }).collect();
         for (spout, readers) in readers {
             let feeds = if let [only] = readers[..] { &mut tickets[only].feeds } else { &mut orders.feeds };
-            feeds.push((spout, feed(inlets[spout.0], spout.1)?));
+            let place_of = |stage: &Self, task: usize| {
+                *places.entry((spout.0, task)).or_insert_with(|| {
+                    orders.sources.push(stage.source(task));
+                    orders.sources.len() - 1
+                })
+            };
+            feeds.push((spout, feed(inlets[spout.0], spout.1, place_of)?));
         }
         let tickets = tickets.iter().map(postcard::to_stdvec).collect::<Result<_, _>>()?;
         Ok(Tasks { orders: postcard::to_stdvec(&orders)?, luggage: self.remote.luggage()?, tickets })
     }
 }
 
-fn feed(inlet: &Inlet, partition: usize) -> Result<Feed> {
+/// `place_of` gives the place of a task's source in the orders.
+fn feed(inlet: &Inlet, partition: usize, place_of: impl FnMut(&Stage, usize) -> usize) -> Result<Feed> {
     Ok(match inlet.supply.as_deref().ok_or_else(|| Error::bug("an inlet has no supply"))? {
         Supply::Splits(splits) => Feed::Splits(splits[partition].clone()),
         Supply::Rows(schema, rows) => Feed::Rows(Packed::of(schema, &rows[partition])?),
-        Supply::Stage(shuffled) => Feed::Blocks(shuffled.blocks(partition)),
+        Supply::Stage(shuffled) => Feed::Blocks(shuffled.blocks(partition, place_of)),
     })
 }

@@ -14,7 +14,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use parking_lot::Mutex;
 use pigiron_plan::Column;
 
-use super::orders::{Block, Feed, Orders, Output, Packed, Report, Spout, Ticket, Unread};
+use super::orders::{Block, Feed, Orders, Output, Packed, Report, Source, Spout, Ticket, Unread};
 use super::tap::{Tap, picked};
 use super::{Blocks, Host, gauges};
 use crate::error::{Error, Result, external};
@@ -31,6 +31,7 @@ const BLOCKS_AHEAD: usize = 4;
 /// What a task's operators find in their session's configuration.
 pub struct Feeds {
     feeds: HashMap<Spout, Feed>,
+    sources: Vec<Source>,
     host: Arc<dyn Host>,
 }
 
@@ -44,10 +45,10 @@ pub async fn run_task(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> (Vec
 
 async fn attempt(orders: &[u8], ticket: &[u8], host: Arc<dyn Host>) -> Result<Report> {
     Column::keep_clear_of_other_processes();
-    let Orders { work, batch_rows, spill_bytes, feeds: shared } = postcard::from_bytes(orders)?;
+    let Orders { work, batch_rows, spill_bytes, feeds: shared, sources } = postcard::from_bytes(orders)?;
     let Ticket { partition, feeds: own } = postcard::from_bytes(ticket)?;
     let feeds = shared.into_iter().chain(own).collect();
-    let feeds = Arc::new(Feeds { feeds, host: Arc::clone(&host) });
+    let feeds = Arc::new(Feeds { feeds, sources, host: Arc::clone(&host) });
     let (cancel, progress, memory_limit) = (host.cancel().clone(), Some(Arc::default()), Some(host.memory()));
     let config = Config { threads: 1, batch_rows, spill_bytes, memory_limit, cancel, progress, ..Config::default() };
     let tasks = task_context(&config, Arc::new(Memory::new(&config)?), feeds)?;
@@ -112,9 +113,10 @@ impl Feeds {
             (Some(Feed::Rows(rows)), _) => stream::iter(rows.batches()?).map(Ok).boxed(),
             (Some(Feed::Blocks(blocks)), _) => {
                 let feeds = Arc::clone(&feeds);
-                in_turn(blocks.clone().into_iter().map(move |block| {
+                in_turn(blocks.clone().into_iter().map(move |Block { source, lane, rows }| {
                     let feeds = Arc::clone(&feeds);
-                    read(feeds.host.as_ref(), &block).map_err(move |unread| feeds.give_up(unread)).boxed()
+                    let rows = read(feeds.host.as_ref(), &feeds.sources[source], lane, rows);
+                    rows.map_err(move |unread| feeds.give_up(unread)).boxed()
                 }))
             }
             _ => return Err(Error::bug("a task has no feed for one of its inlets")),
@@ -130,18 +132,20 @@ impl Feeds {
 }
 
 /// A block that ends early fails like one that cannot be reached.
-pub fn read(blocks: &dyn Blocks, block: &Block) -> BoxStream<'static, Result<RecordBatch, Unread>> {
-    if let Some(Ok(batches)) = block.copy.as_ref().map(Packed::batches) {
+pub fn read(
+    blocks: &dyn Blocks,
+    source: &Source,
+    lane: usize,
+    rows: u64,
+) -> BoxStream<'static, Result<RecordBatch, Unread>> {
+    if let Some(Ok(batches)) = source.copy.as_ref().map(Packed::batches) {
         return stream::iter(batches).map(Ok).boxed();
     }
-    let (executor, mut left) = (block.shelf.executor.clone(), block.rows as i64);
-    let counted =
-        blocks.read(&block.shelf, block.lane).map(Some).chain(stream::iter([None])).map(move |rows| match rows {
-            Some(rows) => Some(rows.inspect(|rows| left -= rows.num_rows() as i64)),
-            None => {
-                (left != 0).then(|| Err("a shuffle file does not have the rows that were written to it".to_owned()))
-            }
-        });
+    let (executor, mut left) = (source.shelf.executor.clone(), rows as i64);
+    let counted = blocks.read(&source.shelf, lane).map(Some).chain(stream::iter([None])).map(move |rows| match rows {
+        Some(rows) => Some(rows.inspect(|rows| left -= rows.num_rows() as i64)),
+        None => (left != 0).then(|| Err("a shuffle file does not have the rows that were written to it".to_owned())),
+    });
     counted.filter_map(future::ready).map_err(move |cause| Unread { executor: executor.clone(), cause }).boxed()
 }
 
