@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 pub mod codec;
+mod common;
 pub mod expr;
 pub mod operator;
 pub mod source;

@@ -1,17 +1,20 @@
 //! Rows that wait: in memory for as long as the pool allows, or in a file that is gone when they are.
 
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufReader, BufWriter};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use arrow::datatypes::Schema;
-use arrow::ipc::reader::StreamReader;
-use arrow::ipc::writer::StreamWriter;
+use arrow::error::ArrowError;
+use arrow::ipc::reader::FileReader;
+use arrow::ipc::writer::FileWriter;
 use datafusion_execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion_execution::{SpillFile, SpillWriter, TaskContext};
+use parking_lot::Mutex;
 use pigiron_data::footprint::{self, Footprint};
 use pigiron_data::layout;
 
@@ -90,25 +93,32 @@ impl Held {
 /// A file that is being written.
 pub struct Spill {
     file: Arc<dyn SpillFile>,
-    writer: StreamWriter<BufWriter<Box<dyn SpillWriter>>>,
+    writer: FileWriter<BufWriter<Box<dyn SpillWriter>>>,
+    starts: Vec<usize>,
+    rows: usize,
 }
 
 impl Spill {
     pub fn create(schema: &Schema, tasks: &TaskContext) -> Result<Self> {
         let file = tasks.runtime_env().disk_manager.create_tmp_file("spilling")?;
-        Ok(Self { writer: StreamWriter::try_new_buffered(file.open_writer()?, schema).map_err(cannot_spill)?, file })
+        let writer = FileWriter::try_new_buffered(file.open_writer()?, schema).map_err(cannot_spill)?;
+        Ok(Self { file, writer, starts: Vec::new(), rows: 0 })
     }
 
     pub fn append(&mut self, rows: RecordBatch) -> Result<()> {
         let count = rows.num_rows();
-        pieces(rows, count, PIECE_BYTES)
-            .try_for_each(|piece| self.writer.write(&compact(&piece)?).map_err(cannot_spill))
+        for piece in pieces(rows, count, PIECE_BYTES) {
+            self.writer.write(&compact(&piece)?).map_err(cannot_spill)?;
+            self.starts.push(self.rows);
+            self.rows += piece.num_rows();
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<Spilled> {
         let buffered = self.writer.into_inner().map_err(cannot_spill)?;
         buffered.into_inner().map_err(cannot_spill)?.finish()?;
-        Ok(Spilled(self.file))
+        Ok(Spilled { file: self.file, starts: self.starts.into(), rows: self.rows })
     }
 }
 
@@ -117,11 +127,33 @@ fn cannot_spill(cause: impl std::fmt::Display) -> Error {
 }
 
 #[derive(Clone)]
-pub struct Spilled(Arc<dyn SpillFile>);
+pub struct Spilled {
+    file: Arc<dyn SpillFile>,
+    /// The first row of each piece.
+    starts: Arc<[usize]>,
+    pub rows: usize,
+}
 
 impl Spilled {
     pub fn path(&self) -> Result<&Path> {
-        self.0.path().ok_or_else(|| Error::bug("a spilled file has no path"))
+        self.file.path().ok_or_else(|| Error::bug("a spilled file has no path"))
+    }
+
+    /// Gives those of some rows that are in the same piece as the first. All callers share one open file.
+    pub fn at_random(self) -> impl Fn(Range<usize>) -> Result<RecordBatch> + Send + Sync {
+        let reader = Mutex::new(None);
+        move |rows| {
+            let (path, at) = (self.path()?, self.starts.partition_point(|&start| start <= rows.start) - 1);
+            let mut reader = reader.lock();
+            let reader = match &mut *reader {
+                Some(reader) => reader,
+                closed => closed.insert(open(path)?),
+            };
+            let piece = reader.set_index(at).and_then(|()| reader.next().transpose());
+            let piece = piece.map_err(cannot_read(path))?.ok_or_else(|| Error::bug("a spilled file lacks a piece"))?;
+            let skipped = rows.start - self.starts[at];
+            Ok(piece.slice(skipped, rows.len().min(piece.num_rows() - skipped)))
+        }
     }
 
     /// The file is opened when the first rows are asked for.
@@ -135,8 +167,16 @@ impl Spilled {
 }
 
 pub fn read(path: &Path) -> Result<Batches> {
-    let name = path.display().to_string();
-    let failed = move |cause: arrow::error::ArrowError| Error::run_time(format!("cannot read back {name}: {cause}"));
-    let reader = File::open(path).map_err(Into::into).and_then(|file| StreamReader::try_new_buffered(file, None));
-    Ok(Box::new(reader.map_err(&failed)?.map(move |rows| rows.map_err(&failed))))
+    let failed = cannot_read(path);
+    Ok(Box::new(open(path)?.map(move |rows| rows.map_err(&failed))))
+}
+
+fn open(path: &Path) -> Result<FileReader<BufReader<File>>> {
+    let file = File::open(path).map_err(Into::into);
+    file.and_then(|file| FileReader::try_new_buffered(file, None)).map_err(cannot_read(path))
+}
+
+fn cannot_read(path: &Path) -> impl Fn(ArrowError) -> Error + use<> {
+    let path = path.to_owned();
+    move |cause| Error::run_time(format!("cannot read back {}: {cause}", path.display()))
 }

@@ -125,8 +125,8 @@ fn the_first_rows_of_a_join_have_their_own_texts_whether_short_or_long() {
     }
 }
 
-#[test]
-fn the_first_rows_are_those_of_a_whole_sort() {
+/// With nulls, ties, and values that encodings order differently. Only `n` is unique.
+fn hard_to_sort() -> Sandbox {
     let field = |n: usize, values: &[&'static str]| values[n * 7919 % 101 % values.len()];
     let row = |n: usize| {
         let number = field(n, &["", "NaN", "-0.0", "0.0", "1.5", "-Infinity", "2"]);
@@ -136,9 +136,33 @@ fn the_first_rows_are_those_of_a_whole_sort() {
             n % 11
         )
     };
-    let sandbox = Sandbox::new().with("t.txt", &(0..3000).map(row).collect::<String>());
-    for keys in ["s, d, n", "s DESC, d DESC, n", "d DESC, i, n DESC", "d, s DESC, n", "n DESC"] {
-        let sorted = format!("t = LOAD 't.txt' AS (s:chararray, d:double, i:int, n:int); o = ORDER t BY {keys};");
+    Sandbox::new().with("t.txt", &(0..3000).map(row).collect::<String>())
+}
+const HARD_TO_SORT: &str = "t = LOAD 't.txt' AS (s:chararray, d:double, i:int, n:int);";
+const ORDERS: [&str; 5] = ["s, d, n", "s DESC, d DESC, n", "d DESC, i, n DESC", "d, s DESC, n", "n DESC"];
+
+#[test]
+fn ranges_that_are_merged_from_runs_are_those_of_a_sort_in_memory() {
+    let sandbox = hard_to_sort();
+    let orders = ORDERS.map(|keys| format!("o = ORDER t BY {keys};"));
+    let tied = ["s", "d DESC"].map(|key| format!("o = FOREACH (ORDER t BY {key}) GENERATE {};", &key[..1]));
+    for order in orders.iter().chain(&tied) {
+        let script = format!("{HARD_TO_SORT} {order} DUMP o;");
+        let whole = sandbox.run_with(&[], &script).succeeds();
+        // The first leaves runs of several levels on disk, and the second one in memory for each thread.
+        for (spill, threads) in [(9000, 2), (300_000, 5)] {
+            let settings = [format!("-Dpigiron.spill.bytes={spill}"), format!("-Dpigiron.threads={threads}")];
+            let options = [&ALWAYS[1..], &[&settings[0], &settings[1]]].concat();
+            assert!(sandbox.run_with(&options, &script).succeeds() == whole, "{order} with {settings:?}");
+        }
+    }
+}
+
+#[test]
+fn the_first_rows_are_those_of_a_whole_sort() {
+    let sandbox = hard_to_sort();
+    for keys in ORDERS {
+        let sorted = format!("{HARD_TO_SORT} o = ORDER t BY {keys};");
         let whole = sandbox.run_with(&[], &format!("{sorted} DUMP o;")).succeeds();
         for count in [1, 7, 40] {
             let first = sandbox.run_with(&ALWAYS[1..], &format!("{sorted} l = LIMIT o {count}; DUMP l;")).succeeds();

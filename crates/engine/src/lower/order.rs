@@ -11,7 +11,7 @@ use pigiron_syntax::Diagnostic;
 use super::{Demand, Lowering, Stream, key_of};
 use crate::error::{Error, Result};
 use crate::kept::Kept;
-use crate::physical::operator::{Operator, Rank, Sort, SortColumn, SortRange};
+use crate::physical::operator::{MergeRanges, Operator, Rank, Sort, SortColumn, SortRange};
 
 /// A sort for a LIMIT of up to this many rows drops the others as it goes.
 const LARGEST_TOP_K: usize = 1_000_000;
@@ -50,8 +50,12 @@ impl Lowering<'_> {
         if let Some(remote) = self.remote.filter(|_| first.is_none() && ranges > 1) {
             return Ok((self.sort_on_cluster(remote, rows, keys, parallel)?, positions));
         }
-        let exec = Operator::Sort(Sort { keys, first, gathers: true }).on(rows.exec);
-        Ok((Stream { exec, in_order: true, hashed_by: Vec::new(), ..rows }, positions))
+        let sort = if first.is_none() && self.remote.is_none() && rows.is_large && rows.partitions() > 1 {
+            Operator::MergeRanges(MergeRanges::new(keys))
+        } else {
+            Operator::Sort(Sort { keys, first, gathers: true })
+        };
+        Ok((Stream { exec: sort.on(rows.exec), in_order: true, hashed_by: Vec::new(), ..rows }, positions))
     }
 
     pub(super) fn limit(&mut self, count: &Expr, input: &Plan, demand: &Demand) -> Result<Stream> {

@@ -37,7 +37,7 @@ use pigiron_syntax::Span;
 pub use pipe::Pipe;
 pub use rank::Rank;
 use serde::{Deserialize, Serialize};
-pub use sort::{Sort, SortColumn, SortRange};
+pub use sort::{MergeRanges, Sort, SortColumn, SortRange};
 pub use write::{Delivery, Write, receive_parts};
 
 use super::{Exec, partitions, schema_of};
@@ -59,6 +59,7 @@ pub enum Operator {
     Join(Box<Join>),
     Measure(Measure),
     Merge(Box<Merge>),
+    MergeRanges(MergeRanges),
     Pipe(Box<Pipe>),
     /// Passes on the rows of the SQL query that is written here, and points at it when it fails.
     Query(Span),
@@ -84,6 +85,7 @@ impl Operator {
             | Self::Concatenate
             | Self::Inlet(_)
             | Self::Measure(_)
+            | Self::MergeRanges(_)
             | Self::Query(_)
             | Self::SortRange(_) => input.schema(),
             Self::Combine(Combine { columns, .. })
@@ -125,6 +127,7 @@ impl ExecutionPlan for OperatorExec {
             Operator::Count => "CountExec",
             Operator::Sort(_) => "ExternalSortExec",
             Operator::Merge(_) => "MergeExec",
+            Operator::MergeRanges(_) => "MergeRangesExec",
             Operator::Measure(_) => "MeasureExec",
             Operator::Concatenate => "ConcatenateExec",
             Operator::Flatten(_) => "FlattenExec",
@@ -176,6 +179,10 @@ impl ExecutionPlan for OperatorExec {
             }
             Operator::Merge(merge) => {
                 futures::stream::once(merge.run(input()?, Arc::clone(&tasks))).try_flatten().boxed()
+            }
+            Operator::MergeRanges(sort) => {
+                let inputs = || (0..partitions(first)).map(input_at).collect();
+                sort.run(inputs, partition, self.schema(), Arc::clone(&tasks))
             }
             Operator::Measure(measure) => measure.run(first, partition, &tasks)?.boxed(),
             Operator::Concatenate => concatenate::run(first, &tasks)?.boxed(),

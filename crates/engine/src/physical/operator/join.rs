@@ -8,21 +8,21 @@ mod table;
 mod tests;
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::take;
 use arrow::datatypes::SchemaRef;
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
-use futures::future::{BoxFuture, Shared};
 use futures::stream::BoxStream;
-use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use pigiron_plan::Column;
 use serde::{Deserialize, Serialize};
 
 use self::table::Table;
 use crate::error::{Error, Result};
+use crate::physical::common::Common;
 use crate::physical::{batch, schema_of};
 use crate::spill::Batches;
 
@@ -60,12 +60,10 @@ pub enum Alone {
     Unmatched,
 }
 
-type Building = Shared<BoxFuture<'static, Result<Arc<Table>>>>;
-
 /// Built by whichever partitions are waiting for it.
 #[derive(Clone, Default)]
 pub struct CommonTable {
-    table: Arc<OnceLock<Building>>,
+    table: Arc<Common<Table>>,
     finished_partitions: Arc<AtomicUsize>,
 }
 
@@ -94,9 +92,9 @@ impl Join {
         let join = Arc::new(Self { common: CommonTable::default(), ..self });
         let start = || {
             let (join, rows, tasks) = (Arc::clone(&join), build(), Arc::clone(tasks));
-            async move { Table::of(&join, rows?, &tasks).await.map(Arc::new) }.boxed().shared()
+            async move { Table::of(&join, rows?, &tasks).await }
         };
-        let (building, batch_rows) = (common.table.get_or_init(start).clone(), tasks.session_config().batch_size());
+        let (building, batch_rows) = (common.table.get(start), tasks.session_config().batch_size());
         let joined = building.map_ok(move |table| {
             let is_hopeless = table.is_empty() && join.probe.alone != Some(Alone::Unmatched);
             let prober = Prober { schema: schema_of(&join.columns), join, table, batch_rows };

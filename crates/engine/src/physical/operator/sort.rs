@@ -4,8 +4,11 @@
 //! gets by with whatever the pool gives it. The merge is DataFusion's.
 
 mod bound;
+mod merge_ranges;
 mod range;
+mod run;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
@@ -16,25 +19,28 @@ use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use datafusion_physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion_physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet};
 use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
-use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion_physical_plan::stream::{EmptyRecordBatchStream, RecordBatchStreamAdapter};
 use futures::future::try_join_all;
 use futures::{TryStreamExt, stream};
+pub use merge_ranges::MergeRanges;
 use pigiron_data::{Gatherer, Type};
 use pigiron_eval::sorted_order;
 use pigiron_plan::{Column, Expr};
 pub use range::SortRange;
+use run::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::physical::{BATCH_BYTES, batch, column_at, on_a_worker};
-use crate::spill::{Batches, Held, PIECE_BYTES, Spill, compact, weight};
+use crate::spill::{Held, PIECE_BYTES, Spill, compact, weight};
 
 /// What sorting takes for each row, beside a copy of each key's fixed part.
 const BYTES_TO_SORT_A_ROW: usize = 40;
 const BYTES_TO_COPY_A_VALUE: usize = 16;
 /// For all threads together. Each such run is an open file and a piece in memory.
 const MOST_RUNS_IN_A_MERGE: usize = 64;
+const MERGE_BYTES_FOR_A_RUN: usize = 2 * PIECE_BYTES;
 /// Rows are numbered with 32 bits.
 const MOST_ROWS_IN_A_RUN: usize = 1 << 31;
 /// A sort for a LIMIT drops the other rows when it holds this many times as many as it needs.
@@ -70,14 +76,6 @@ fn ordering(keys: &[SortColumn], schema: &SchemaRef) -> Result<LexOrdering> {
     LexOrdering::new(keys).ok_or_else(|| Error::bug("a sort has no keys"))
 }
 
-/// Sorted rows.
-struct Run {
-    batches: Batches,
-    bytes_per_row: usize,
-    /// How many merges it has been through.
-    level: usize,
-}
-
 impl Sort {
     pub async fn run(
         self,
@@ -85,9 +83,12 @@ impl Sort {
         schema: SchemaRef,
         tasks: Arc<TaskContext>,
     ) -> datafusion_common::Result<SendableRecordBatchStream> {
-        let runs =
-            inputs.into_iter().map(async |input| on_a_worker(self.clone().runs(input, Arc::clone(&tasks))).await?);
-        Ok(self.merge(try_join_all(runs).await?.into_iter().flatten().collect(), &schema, &tasks)?)
+        Ok(self.merge(self.all_runs(inputs, &tasks).await?, &schema, &tasks)?)
+    }
+
+    async fn all_runs(&self, inputs: Vec<SendableRecordBatchStream>, tasks: &Arc<TaskContext>) -> Result<Vec<Run>> {
+        let runs = inputs.into_iter().map(|input| on_a_worker(self.clone().runs(input, Arc::clone(tasks))));
+        Ok(try_join_all(runs.map(async |runs| runs.await?)).await?.into_iter().flatten().collect())
     }
 
     async fn runs(self, mut input: SendableRecordBatchStream, tasks: Arc<TaskContext>) -> Result<Vec<Run>> {
@@ -103,7 +104,7 @@ impl Sort {
             if let Some(first) = self.first.filter(|&first| count / if fits { ROWS_PER_NEEDED_ROW } else { 2 } > first)
             {
                 (count, fits) = (first, true);
-                let best = self.sorted(&mut held, &schema, &tasks)?.batches.collect::<Result<Vec<_>>>()?;
+                let best = self.sorted(&mut held, &schema, &tasks)?.into_batches().collect::<Result<Vec<_>>>()?;
                 bound = best.last().map(|rows| self.before_last_of(rows));
                 for rows in best {
                     fits &= self.hold(&mut held, rows, most)?;
@@ -159,7 +160,8 @@ impl Sort {
             while let Some(rows) = rows.try_next().await? {
                 file.append(rows)?;
             }
-            runs.push(Run { batches: file.finish()?.read(), bytes_per_row, level });
+            let file = file.finish()?;
+            runs.push(Run { rows: file.rows, bytes_per_row, level, batch_of: Arc::new(file.at_random()) });
             let peers = runs.iter().filter(|run| run.level == level).count();
             (level, merged) = (level + 1, runs.split_off(runs.len() - if peers == fan_in { peers } else { 0 }));
         }
@@ -169,16 +171,16 @@ impl Sort {
     fn merge(&self, runs: Vec<Run>, schema: &SchemaRef, tasks: &TaskContext) -> Result<SendableRecordBatchStream> {
         let batch_rows = batch_rows(runs.iter().map(|run| run.bytes_per_row).max().unwrap_or(1), tasks);
         let memory = MemoryConsumer::new("merge").with_can_spill(true).register(tasks.memory_pool());
-        memory.grow(2 * PIECE_BYTES * runs.len());
+        memory.grow(MERGE_BYTES_FOR_A_RUN * runs.len());
         let memory = Arc::new(memory);
         let stream = |run: Run| -> SendableRecordBatchStream {
             let memory = Arc::clone(&memory);
-            let batches = stream::iter(run.batches.inspect(move |_| _ = &memory)).err_into();
+            let batches = stream::iter(run.into_batches().inspect(move |_| _ = &memory)).err_into();
             Box::pin(RecordBatchStreamAdapter::new(Arc::clone(schema), batches))
         };
         let mut streams: Vec<_> = runs.into_iter().map(stream).collect();
-        if streams.len() == 1 {
-            return Ok(streams.remove(0));
+        if streams.len() < 2 {
+            return Ok(streams.pop().unwrap_or_else(|| Box::pin(EmptyRecordBatchStream::new(Arc::clone(schema)))));
         }
         // What it holds is counted above, and refusing it could only fail the job.
         let unlimited: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
@@ -208,6 +210,10 @@ fn order_of(keys: &[SortColumn], columns: &[ArrayRef]) -> Result<Vec<u32>> {
     let ty = |key: &SortColumn| if key.column.ty == Type::CharArray { Type::ByteArray } else { key.column.ty.clone() };
     let types: Vec<_> = keys.iter().map(ty).collect();
     Ok(sorted_order(columns.iter().zip(&types).zip(keys).map(|((values, ty), key)| (values, ty, key.descending)))?)
+}
+
+fn concatenated(pieces: Vec<ArrayRef>) -> Result<ArrayRef> {
+    Ok(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
 }
 
 /// A batch, and which of its rows count if not all.
@@ -246,8 +252,7 @@ fn sorted(
             let values = rows.column(key.position);
             chosen.as_ref().map_or_else(|| Ok(Arc::clone(values)), |chosen| filter(values, chosen))
         };
-        let pieces = input.iter().map(piece).collect::<Result<Vec<_>, _>>()?;
-        concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+        concatenated(input.iter().map(piece).collect::<Result<_, _>>()?)
     };
     let mut order = order_of(keys, &keys.iter().map(key_column).collect::<Result<Vec<_>, _>>()?)?;
     order.truncate(first.unwrap_or(usize::MAX));
@@ -258,11 +263,12 @@ fn sorted(
     let column = |at: usize| Gatherer::new(all().map(|rows| Arc::clone(rows.column(at))).collect());
     let columns = (0..schema.fields().len()).map(column).collect::<Result<Vec<_>, _>>()?;
     let (places, batch_rows, schema) = (places_of(&input), batch_rows(bytes_per_row, tasks), Arc::clone(schema));
-    let batches = (0..order.len()).step_by(batch_rows).map(move |start| {
+    let rows = order.len();
+    let batch_of = move |rows: Range<usize>| {
         let _held = &memory;
-        let picks = order[start..].iter().take(batch_rows).map(|&row| places[row as usize]);
+        let picks = order[rows].iter().take(batch_rows).map(|&row| places[row as usize]);
         let picks: Vec<_> = picks.map(|(batch, row)| (batch as usize, row as usize)).collect();
         batch(&schema, columns.iter().map(|column| column.gather(&picks)).collect::<Result<_, _>>()?, picks.len())
-    });
-    Ok(Run { batches: Box::new(batches), bytes_per_row, level: 0 })
+    };
+    Ok(Run { rows, bytes_per_row, level: 0, batch_of: Arc::new(batch_of) })
 }

@@ -36,7 +36,7 @@ impl SortRange {
         let memory = MemoryConsumer::new("sort").with_can_spill(true).register(tasks.memory_pool());
         let count: usize = rows.iter().map(count_of).sum();
         memory.grow(count * bytes_to_sort_a_row(&self.keys));
-        Ok(stream::iter(sorted(&self.keys, &schema, rows, None, memory, &tasks)?.batches).err_into())
+        Ok(stream::iter(sorted(&self.keys, &schema, rows, None, memory, &tasks)?.into_batches()).err_into())
     }
 
     /// Every range takes the same sample, and so finds the same bounds.
