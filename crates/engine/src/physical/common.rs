@@ -45,13 +45,23 @@ mod tests {
     fn the_partitions_go_on_side_by_side_though_neither_steps_aside() {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).build().unwrap();
         let (common, arrived) = (Common::default(), Arc::new(AtomicUsize::new(0)));
-        let ((finish, finished), (waits, waiting)) = (futures::channel::oneshot::channel::<()>(), mpsc::channel());
-        let work = finished.map(|_| Ok(7)).shared();
+        let (waits, waiting) = mpsc::channel();
+        let mut waiting = Some(waiting);
         let partitions = [0, 1].map(|_| {
-            let (mut value, arrived, waits) = (common.get(|| work.clone()), Arc::clone(&arrived), waits.clone());
+            let until_the_other_waits = |waiting: mpsc::Receiver<()>| async move {
+                let has_waited = waiting.recv().is_ok();
+                // So that its thread has gone to sleep.
+                std::thread::sleep(Duration::from_millis(20));
+                Ok(has_waited)
+            };
+            let mut value = common.get(|| until_the_other_waits(waiting.take().unwrap()));
+            let (arrived, waits) = (Arc::clone(&arrived), waits.clone());
             runtime.spawn(async move {
-                assert!(futures::poll!(&mut value).is_pending());
-                waits.send(()).unwrap();
+                let value = std::future::poll_fn(|context| {
+                    let polled = value.poll_unpin(context);
+                    _ = waits.send(());
+                    polled
+                });
                 let value = *value.await.unwrap();
                 arrived.fetch_add(1, Ordering::SeqCst);
                 let meets_the_other = (0..10_000).any(|_| {
@@ -61,8 +71,6 @@ mod tests {
                 (value, meets_the_other)
             })
         });
-        assert_eq!(waiting.iter().take(2).count(), 2);
-        runtime.spawn(async { finish.send(()) });
-        assert_eq!(partitions.map(|partition| runtime.block_on(partition).unwrap()), [(7, true); 2]);
+        assert_eq!(partitions.map(|partition| runtime.block_on(partition).unwrap()), [(true, true); 2]);
     }
 }
