@@ -212,6 +212,13 @@ fn order_of(keys: &[SortColumn], columns: &[ArrayRef]) -> Result<Vec<u32>> {
     Ok(sorted_order(columns.iter().zip(&types).zip(keys).map(|((values, ty), key)| (values, ty, key.descending)))?)
 }
 
+/// For each range but the first, whether a row sorts before it. The ranges have equal parts of the sample of keys.
+fn range_bounds(keys: &[SortColumn], sample: &[ArrayRef], ranges: usize) -> Result<Vec<Expr>> {
+    let order = order_of(keys, sample)?;
+    let before = |range| bound::comes_before(keys, sample, order[order.len() * range / ranges] as usize);
+    Ok((1..ranges).map(before).collect())
+}
+
 fn concatenated(pieces: Vec<ArrayRef>) -> Result<ArrayRef> {
     Ok(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
 }

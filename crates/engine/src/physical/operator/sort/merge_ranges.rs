@@ -13,9 +13,9 @@ use parking_lot::Mutex;
 use pigiron_plan::Expr;
 use serde::{Deserialize, Serialize};
 
-use super::bound::{comes_before, within};
+use super::bound::within;
 use super::run::Run;
-use super::{MERGE_BYTES_FOR_A_RUN, Sort, SortColumn, concatenated, order_of};
+use super::{MERGE_BYTES_FOR_A_RUN, Sort, SortColumn, concatenated, range_bounds};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::physical::common::Common;
@@ -95,7 +95,7 @@ async fn shares(
     Ok((0..partitions).map(share).map(Some).collect())
 }
 
-/// For each range but the first, whether a row sorts before it.
+/// There are none if there are no rows.
 fn bounds(keys: &[SortColumn], runs: &[Run], ranges: usize) -> Result<Vec<Expr>> {
     let Some(bytes_per_row) = runs.iter().map(|run| run.bytes_per_row).max().filter(|_| ranges > 1) else {
         return Ok(Vec::new());
@@ -115,8 +115,7 @@ fn bounds(keys: &[SortColumn], runs: &[Run], ranges: usize) -> Result<Vec<Expr>>
     }
     let column = |at| concatenated(rows.iter().map(|row| Arc::clone(row.column(at))).collect());
     let sample: Vec<ArrayRef> = (0..keys.len()).map(column).collect::<Result<_>>()?;
-    let order = order_of(keys, &sample)?;
-    Ok((1..ranges).map(|range| comes_before(keys, &sample, order[order.len() * range / ranges] as usize)).collect())
+    range_bounds(keys, &sample, ranges)
 }
 
 /// Places below `total`. Evenly spaced ones could fall at the same point of every run, and steps of the golden ratio cannot.

@@ -11,8 +11,8 @@ use futures::{Stream, TryStreamExt, stream};
 use pigiron_plan::{Expr, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::bound::{comes_before, within};
-use super::{Chosen, SortColumn, bytes_to_sort_a_row, count_of, order_of, sorted};
+use super::bound::within;
+use super::{Chosen, SortColumn, bytes_to_sort_a_row, count_of, range_bounds, sorted};
 use crate::error::Result;
 
 const SAMPLES_PER_RANGE: usize = 256;
@@ -56,11 +56,9 @@ impl SortRange {
             interleave(&all.iter().map(|rows| rows.column(key.position).as_ref()).collect::<Vec<_>>(), &picks)
         };
         let sample = self.keys.iter().map(sample).collect::<Result<Vec<_>, _>>()?;
-        let order = order_of(&self.keys, &sample)?;
-        let before_range =
-            |range: usize| comes_before(&self.keys, &sample, order[order.len() * range / self.ranges] as usize);
-        let lower = (self.range > 0).then(|| Expr::test(Kind::Not, vec![before_range(self.range)]));
-        let upper = (self.range + 1 < self.ranges).then(|| before_range(self.range + 1));
+        let bounds = range_bounds(&self.keys, &sample, self.ranges)?;
+        let lower = self.range.checked_sub(1).map(|at| Expr::test(Kind::Not, vec![bounds[at].clone()]));
+        let upper = bounds.get(self.range).cloned();
         let is_own = Expr::all(lower.into_iter().chain(upper).collect());
         all.iter().map(|rows| Ok((rows.clone(), Some(within(&self.keys, &is_own, rows)?)))).collect()
     }
